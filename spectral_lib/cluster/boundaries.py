@@ -8,9 +8,7 @@ from scipy.stats import gmean
 from sklearn.metrics.cluster import contingency_matrix
 
 from spectral_lib.cluster._engine.gaussians import entropy, fit_gaussians
-from spectral_lib.cluster._engine.links import groups_of
-from spectral_lib.cluster._engine.rules import Nearest, OnTheSphere, Rule
-from spectral_lib.cluster.coordinates import AXES
+from spectral_lib.cluster._engine.rules import Nearest, Rule
 from spectral_lib.cluster.tree import MINOR, Tree
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.validation import Array, Labels
@@ -63,21 +61,6 @@ def refine(tree: Tree, k: int, rng: np.random.Generator, others: Sequence[Tree] 
         and mixture.spacing(n, rng) < _WIDER * gmean(tree.graph.spacing + 1e-150)
     )
     return mixture if fitting and len(overlaps) == k else Nearest(points, chances)
-
-
-def refine_directions(tree: Tree, k: int, rng: np.random.Generator) -> Rule:
-    """Draw the boundaries of k clusters among the directions of nodes or of sparse rows.
-
-    Each class lies around one direction, and a valley may only set off a few near-copies. So unless
-    the tree has just k groups, k-means runs from its cut and from random starts, and the tightest
-    result starts the Gaussian mixture.
-    """
-    points, labels = tree.graph.points, tree.cut(k)
-    if tree.n_groups != k:
-        centres = np.array([points[rows].mean(axis=0) for rows in groups_of(labels)])
-        runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, _K_MEANS_STARTS)
-        labels = min(runs, key=lambda run: np.sum((points - run[0][run[1]]) ** 2))[1]
-    return OnTheSphere(fit_gaussians(points, labels, shared=points.shape[1] > AXES).mixture)
 
 
 def diffused(links: csr_array, labels: Labels) -> Array:

@@ -7,8 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from spectral_lib.cluster._engine.gaussians import fit_gaussians
+from spectral_lib.cluster._engine.links import groups_of
+from spectral_lib.cluster._engine.rules import OnTheSphere, Rule
 from spectral_lib.cluster._engine.views import View, unit_rows
+from spectral_lib.cluster.coordinates import AXES
+from spectral_lib.cluster.tree import Tree
 from spectral_lib.cluster.valleys import FEWEST_ROWS
+from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.similarities import tempered
 from spectral_lib.validation import Array
 
@@ -60,3 +66,18 @@ def by_component(links: csr_array, vectors: Array, k: int) -> tuple[Array, int]:
     if len(large) < 2:
         return rows, 1
     return np.hstack([rows, component[:, None] == large]), len(large)
+
+
+def refine_directions(tree: Tree, k: int, rng: np.random.Generator) -> Rule:
+    """Draw the boundaries of k clusters among the directions of nodes or of sparse rows.
+
+    Each class lies around one direction, and a valley may only set off a few near-copies. So unless
+    the tree has just k groups, k-means runs from its cut and from random starts, and the tightest
+    result starts the Gaussian mixture.
+    """
+    points, labels = tree.graph.points, tree.cut(k)
+    if tree.n_groups != k:
+        centres = np.array([points[rows].mean(axis=0) for rows in groups_of(labels)])
+        runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, 3)
+        labels = min(runs, key=lambda run: np.sum((points - run[0][run[1]]) ** 2))[1]
+    return OnTheSphere(fit_gaussians(points, labels, shared=points.shape[1] > AXES).mixture)
