@@ -11,6 +11,7 @@ from spectral_lib.validation import Array, as_rows
 _DIRECT_UP_TO_DIM = 8
 # An entry below this share of |x|^2 + |z|^2 has lost that many digits to cancellation.
 _CANCELLED = 1e-4
+_ROWS_FOR_CENTRE = 9
 
 
 def row_blocks(n: int, width: int, *, entries: int = 2**18) -> Iterator[slice]:
@@ -42,14 +43,22 @@ def squared_distances(X: ArrayLike, Z: ArrayLike | None = None) -> Array:
     single = all(getattr(rows, "dtype", None) == np.float32 for rows in (X, Z) if rows is not None)
     precision = np.float32 if single else np.float64
     X = as_rows(X).astype(precision, copy=False)
-    others = X if Z is None else as_rows(Z, "Z", dim=X.shape[1]).astype(precision, copy=False)
+    Z = None if Z is None else as_rows(Z, "Z", dim=X.shape[1]).astype(precision, copy=False)
+    return distances_between(X, Z)
+
+
+def distances_between(X: Array, Z: Array | None) -> Array:
+    """Return the same for rows that are already checked, and of one precision."""
+    others = X if Z is None else Z
     if X.shape[1] == 1:
         gaps = X - others.T
         return np.square(gaps, out=gaps)
     if X.shape[1] <= _DIRECT_UP_TO_DIM or len(others) == 1:
-        return cdist(X, others, "sqeuclidean").astype(precision, copy=False)
+        return cdist(X, others, "sqeuclidean").astype(X.dtype, copy=False)
 
-    centre = others.mean(axis=0)
+    # One far row would draw the mean away from all the others, and every entry would cancel.
+    some = np.sort(others[:: 1 + len(others) // _ROWS_FOR_CENTRE], axis=0)
+    centre = some[len(some) // 2]
     left = X - centre
     right = left if Z is None else others - centre
     left_norms, right_norms = (np.einsum("ij,ij->i", rows, rows) for rows in (left, right))

@@ -32,3 +32,9 @@ def test_request_beyond_the_limit_is_refused(monkeypatch):
     require_memory(1e8, "this")
     with pytest.raises(MemoryError, match=r"that needs 2\.4 GB"):
         require_memory(3e8, "that")
+
+
+def test_one_far_row_leaves_the_others_their_digits():
+    X = np.random.default_rng(0).normal(size=(200, 20))
+    X[0] += 1e4
+    np.testing.assert_allclose(squared_distances(X), cdist(X, X, "sqeuclidean"), rtol=1e-13)

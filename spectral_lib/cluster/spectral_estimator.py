@@ -1,6 +1,7 @@
 """Spectral clustering that chooses its kernel, its eigenvectors and its number of clusters."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from spectral_lib.cluster._engine.base import KernelClusterer
 from spectral_lib.cluster._engine.directions import Directions, refine_directions
@@ -72,7 +74,7 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         "auto", "precomputed", a name from the table, or a kernel, which may be indefinite or
         increasing. With a kernel, the coordinates are those eigenvectors of
         :math:`S = D^{-1/2} K D^{-1/2}` that carry classes; the count, ``tree_`` and ``p_value_``
-        are still those of "auto".
+        are still those of "auto", and are computed when they are first needed.
     random_state : int, Generator, RandomState or None
         The source of the sample, of the starts of k-means, and of the noise that undoes rounding.
 
@@ -82,16 +84,11 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         The cluster of each row, numbered in order of first appearance.
     n_clusters_ : int
         The number of clusters.
-    p_value_ : float
-        The p-value of the rows being one cloud with a single peak. It is approximate: calibrated
-        by simulation near 0.05, and only a ranking far below 0.001.
     confidence_ : array of shape (n,)
         Each row's chance of belonging to its cluster.
     error_estimate_ : float
         The expected share of rows in the wrong cluster, by ``predict_proba``. It takes the
         clusters for the classes, so it cannot see a class that was split or missed.
-    tree_ : Tree
-        The merges and their evidence. :func:`~spectral_lib.display.plot_tree` draws it.
     kernel_ : str or Kernel
         The kernel used.
     eigenvalues_ : array
@@ -118,6 +115,7 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
     """
 
     _kernel_names = ("auto", *KERNEL_NAMES, "precomputed")
+    _tree: Tree | Callable[[], Tree]
 
     def __init__(
         self,
@@ -129,6 +127,22 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         self.n_clusters = n_clusters
         self.kernel = kernel
         self.random_state = random_state
+
+    @property
+    def tree_(self) -> Tree:
+        """The merges and their evidence. :func:`~spectral_lib.display.plot_tree` draws it."""
+        check_is_fitted(self, "_tree")
+        if not isinstance(self._tree, Tree):
+            self._tree = self._tree()
+        return self._tree
+
+    @property
+    def p_value_(self) -> float:
+        """The p-value of the rows being one cloud with a single peak.
+
+        It is approximate: calibrated by simulation near 0.05, and only a ranking far below 0.001.
+        """
+        return self.tree_.p_value
 
     def transform(self, X: ArrayLike) -> Array:
         """Give any rows the coordinates in which the clusters were found.
@@ -180,23 +194,29 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         if isinstance(frame := self._frame, Directions):
             view = frame.view(table[np.repeat(places, counts)], k or frame.fewest, rng)
             tree = merge_tree(view.points, k or frame.fewest)
-            self.tree_, self.p_value_ = tree, tree.p_value
+            self._tree = tree
             return view, refine_directions(tree, k or max(tree.n_groups, frame.fewest), rng)
         kernel = self.kernel
-        rows, name = (
-            (kernel.weigh(table), "auto") if isinstance(kernel, Kernel) else (table, kernel)
-        )
+        rows = kernel.weigh(table) if isinstance(kernel, Kernel) else table
         sample, weights = sampled(rows, np.repeat(places, as_draws(counts, k)), rng)
-        view, trees = _best_view(candidate_views(unrounded(rows[sample], rng), name, k), k)
-        self.tree_, self.p_value_ = trees[0], trees[0].p_value
-        k = k or min(self.tree_.n_groups, len(places))
         if isinstance(kernel, Kernel):
-            given = GivenKernel(kernel, table[sample], self._frame.unit).without_strays()
+            rows = table[sample]
+            self._tree = partial(_auto_tree, rows, kernel, k, rng.integers(2**31))
+            k = k or min(self.tree_.n_groups, len(places))
+            given = GivenKernel(kernel, rows, self._frame.unit, rough=True).without_strays()
             view, trees = _best_view((view.blurred(rng) for view in given.views(k)), k)
+        else:
+            view, trees = _best_view(candidate_views(unrounded(rows[sample], rng), kernel, k), k)
+            self._tree, k = trees[0], k or min(trees[0].n_groups, len(places))
         rule = refine(trees[0], k, rng, trees[1:])
         if isinstance(rule, Gaussians) and np.ptp(weights) > 0:
             rule = reweighed(rule, view(table[sample]), weights)
         return view, rule
+
+
+def _auto_tree(rows: Array, kernel: Kernel, k: int | None, seed: int) -> Tree:
+    rows = unrounded(kernel.weigh(rows), np.random.default_rng(seed))
+    return _best_view(candidate_views(rows, "auto", k), k)[1][0]
 
 
 def _best_view(views: Iterable[View], k: int | None) -> tuple[View, list[Tree]]:

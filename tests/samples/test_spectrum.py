@@ -92,3 +92,19 @@ def test_a_million_points_fit_in_a_gigabyte_and_approach_the_operator():
 def test_bad_input_names_the_cause(X, kernel, count, message):
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         sample_spectrum(X, kernel, count)
+
+
+@pytest.mark.parametrize("n", [1, 1024, 1025, 2100])
+@pytest.mark.parametrize(("rough", "error"), [(False, 1e-13), (True, 1e-6)])
+def test_tiles_make_up_the_whole_matrix(n, rough, error):
+    X, vectors = (np.random.default_rng(n).normal(size=(n, p)) for p in (30, 3))
+    K = kernel_matrix(X, GaussianKernel(5.0), rough=rough)
+    for right in (vectors, vectors[:, 0]):
+        assert np.abs(K @ right - dense_matrix(X, 5.0) @ right).max() < error * n
+
+
+@pytest.mark.parametrize(("width", "size"), [(0.5, 8), (5, 4), (300, 8)])
+def test_rough_matrix_is_in_single_precision_only_if_its_entries_differ_enough(width, size):
+    X = np.random.default_rng(0).normal(size=(150, 30))
+    K = kernel_matrix(X, GaussianKernel(width), rough=True) @ np.eye(150)
+    assert np.array_equal(K, K.astype(np.float32)) == (size == 4)

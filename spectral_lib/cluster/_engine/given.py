@@ -7,8 +7,9 @@ import numpy as np
 
 from spectral_lib.cluster._engine.moments import AXES
 from spectral_lib.cluster._engine.rows import row_keys
-from spectral_lib.cluster._engine.views import BLOCK, ROUGH, View, unit_rows
+from spectral_lib.cluster._engine.views import BLOCK, ROUGH, Chain, View, unit_rows
 from spectral_lib.cluster.coordinates import two_valued
+from spectral_lib.cluster.iteration import iterate_to_eigenvectors
 from spectral_lib.cluster.valleys import FEWEST_ROWS
 from spectral_lib.distances import row_blocks, squared_distances
 from spectral_lib.kernels import Kernel
@@ -25,9 +26,9 @@ _MOST_ALONE = 0.9
 class GivenKernel:
     """A kernel's normalised matrix S on some ``rows``, which come divided by ``unit``."""
 
-    def __init__(self, kernel: Kernel, rows: Array, unit: float) -> None:
+    def __init__(self, kernel: Kernel, rows: Array, unit: float, *, rough: bool = False) -> None:
         self.kernel, self.rows, self.unit = kernel, rows, unit
-        self.matrix, self.degrees = normalised(kernel_matrix(rows * unit, kernel))
+        self.matrix, self.degrees = normalised(kernel_matrix(rows * unit, kernel, rough=rough))
         alone = np.mean(np.isclose(self.degrees, self.kernel.diagonal, rtol=1e-12, atol=0))
         if alone > _MOST_ALONE and len(rows) > AXES // 2:
             raise ValueError(
@@ -39,7 +40,7 @@ class GivenKernel:
         """Return the view of these eigenpairs of S, with each row scaled to length 1."""
         points = unit_rows(vectors)
         factors = vectors / np.sqrt(self.degrees)[:, None] / _nonzero(values)
-        extension = _Nystrom(self.kernel, self.rows, self.unit, points, factors, None)
+        extension = Chain(_Nystrom(self.kernel, self.rows, self.unit, points, factors), unit_rows)
         return View(self.kernel, values, np.arange(len(values)), [extension], points)
 
     def views(self, k: int) -> Iterator[View]:
@@ -50,11 +51,14 @@ class GivenKernel:
         n, kernel = len(self.rows), self.kernel
         roots, wanted = np.sqrt(self.degrees), max(k - 1, 1)
         if kernel.positive_semidefinite:
-            values, vectors = leading_eigenpairs(self.matrix, min(max(k, 2), n), tol=1e-8)
+            # Spikes well clear of the bulk emerge from a random start in about log n steps.
+            values, vectors, _, settled = iterate_to_eigenvectors(
+                self.matrix, min(wanted + 1, n), rng=0, max_steps=int(np.log(n)), semidefinite=True
+            )
             if n <= AXES or values[1] > _LOCAL_FROM_EIGENVALUE:
-                yield self.on_the_sphere(values[:k], vectors[:, :k])
+                yield self.on_the_sphere(*leading_eigenpairs(self.matrix, min(k, n), tol=1e-8))
                 return
-            if len(two_valued(vectors[:, 1:] / roots[:, None], wanted)) < wanted:
+            if not settled or len(two_valued(vectors[:, 1:] / roots[:, None], wanted)) < wanted:
                 values, vectors = leading_eigenpairs(self.matrix, min(AXES // 2 + k, n), tol=ROUGH)
         else:
             count = min(AXES // 2 + k, max(n // 2, 1))
@@ -93,7 +97,7 @@ class GivenKernel:
         kept = self.degrees >= least
         if kept.all() or not self.kernel.positive_semidefinite or len(kept) <= AXES:
             return self
-        return GivenKernel(self.kernel, self.rows[kept], self.unit)
+        return GivenKernel(self.kernel, self.rows[kept], self.unit, rough=True)
 
 
 def _nonzero(values: Array) -> Array:
@@ -109,8 +113,8 @@ class _Nystrom:
     unit: float
     points: Array
     factors: Array
-    #: The multiple of a row's degree that is added. With None, rows are scaled to length 1.
-    per_degree: Array | None
+    #: The multiple of a row's degree that is added.
+    per_degree: Array | float = 0
 
     def __call__(self, rows: Array) -> Array:
         places = np.searchsorted(row_keys(self.known), row_keys(rows)).clip(max=len(self.known) - 1)
@@ -123,8 +127,5 @@ class _Nystrom:
             values = self.kernel.overwrite(squared)
             degrees = values.sum(axis=1, keepdims=True)
             np.divide(values @ self.factors, degrees, out=averages, where=degrees > 1e-300)
-            plain = self.per_degree is None
-            result[new[block]] = (
-                unit_rows(averages) if plain else averages + degrees * self.per_degree
-            )
+            result[new[block]] = averages + degrees * self.per_degree
         return result

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
-from spectral_lib.distances import row_blocks, squared_distances
+from spectral_lib.distances import distances_between, row_blocks
 from spectral_lib.kernels import Kernel
 from spectral_lib.threads import one_blas_thread
 from spectral_lib.validation import Array, Labels
@@ -26,7 +26,7 @@ class Cholesky(NamedTuple):
 
 def kernel_block(kernel: Kernel, rows: Array, columns: Array) -> Array:
     """Return the kernel between rows that are already checked and weighed."""
-    block = kernel.overwrite(squared_distances(rows, columns))
+    block = kernel.overwrite(distances_between(rows, columns))
     # A floor far below rounding keeps the factor clear of subnormal numbers, which are slow.
     block += 1e-50
     return block

@@ -1,29 +1,60 @@
-"""A kernel matrix held in full."""
+"""A kernel matrix held entry by entry: one triangle of it, in square tiles."""
 
+from itertools import combinations_with_replacement
+
+import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
-from spectral_lib.samples._engine.solvers import symmetric_operator
+from spectral_lib.distances import distances_between, row_blocks
+from spectral_lib.kernels import Kernel
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array
+from spectral_lib.validation import Array, require_memory
+
+_TRIAL_ROWS = 100
 
 
 class DenseMatrix(LinearOperator):
-    """A symmetric matrix with all its entries in ``array``."""
+    """The matrix of rows that are checked and weighed, computed and kept in their precision."""
 
-    def __init__(self, array: Array) -> None:
-        super().__init__(array.dtype, array.shape)
-        self.array = array
-        self._operator = symmetric_operator(array)
+    def __init__(self, X: Array, kernel: Kernel) -> None:
+        n = len(X)
+        require_memory(
+            n * n / 2, f"X is too large: its {n} by {n} kernel matrix", itemsize=X.itemsize
+        )
+        super().__init__(np.float64, (n, n))
+        self._tiles = [
+            (a, b, kernel.overwrite(distances_between(X[a], None if a == b else X[b])))
+            for a, b in combinations_with_replacement(row_blocks(n, 2**8), 2)
+        ]
 
     def eigenpairs(self, count: int) -> tuple[Array, Array]:
         """Return the largest eigenvalues and their eigenvectors."""
-        return leading_eigenpairs(self.array, count, tol=1e-11)
-
-    def _matvec(self, vector: Array) -> Array:
-        return self._operator.matvec(vector)
+        return leading_eigenpairs(self, count, tol=1e-11)
 
     def _matmat(self, vectors: Array) -> Array:
-        return self._operator.matmat(vectors)
+        result, vectors = np.zeros(vectors.shape), vectors.astype(self._tiles[0][2].dtype)
+        for a, b, tile in self._tiles:
+            result[a] += tile @ vectors[b]
+            if a != b:
+                result[b] += (vectors[a].T @ tile).T
+        return result
 
     def _adjoint(self) -> "DenseMatrix":
         return self
+
+
+def shortened(X: Array, kernel: Kernel) -> Array:
+    """Return the rows in single precision, if a trial on a few shows that the kernel allows it.
+
+    A very wide kernel does not, nor a narrow one: most of their entries are nearly equal.
+    """
+    # The longest row is the first to overflow.
+    some = np.vstack([X[:: 1 + len(X) // _TRIAL_ROWS], X[np.vecdot(X, X).argmax()]])
+    exact = kernel.overwrite(distances_between(some, None))
+    with np.errstate(all="ignore"):
+        squared = distances_between(some.astype(np.float32), None)
+        error = np.inf
+        if np.isfinite(squared).all():
+            error = np.abs(kernel.overwrite(squared) - exact).max()
+    spread = np.ptp(np.quantile(exact, [0.25, 0.75]))
+    return X.astype(np.float32) if error + 1e-7 * np.abs(exact).max() < 1e-4 * spread else X

@@ -103,7 +103,7 @@ def low_rank_matrix(
     X: Array, kernel: Kernel, tolerance: float, measure: Measure = np.max
 ) -> LowRankMatrix | None:
     """Return K with its residual within ``tolerance``, or None if its rank is too high to pay."""
-    X, n = kernel.weigh(X), len(X)
+    n = len(X)
     max_rank = min(n // 3, int(25 * np.sqrt(n)), _MAX_RANK)
 
     def factorise(rows: Array, accuracy: float, most: int) -> LowRankMatrix | None:
