@@ -201,7 +201,7 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         sample, weights = sampled(rows, np.repeat(places, as_draws(counts, k)), rng)
         if isinstance(kernel, Kernel):
             rows = table[sample]
-            self._tree = partial(_auto_tree, rows, kernel, k, rng.integers(2**31))
+            self._tree = partial(_auto_tree, rows, kernel, k, int(rng.integers(2**31)))
             k = k or min(self.tree_.n_groups, len(places))
             given = GivenKernel(kernel, rows, self._frame.unit, rough=True).without_strays()
             view, trees = _best_view((view.blurred(rng) for view in given.views(k)), k)
