@@ -6,6 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._engine.parameters import (
+    checked_covariances,
+    checked_weights,
+    correlation_spectrum,
+    square_root,
+)
 from spectral_lib.validation import (
     Array,
     Labels,
@@ -16,9 +22,6 @@ from spectral_lib.validation import (
     require_memory,
     whole_number,
 )
-
-# Loose enough for weights and covariances that were computed in float32.
-_ROUNDING = 1e-6
 
 
 class Mixture:
@@ -50,11 +53,11 @@ class Mixture:
     """
 
     def __init__(self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> None:
-        self.weights = _checked_weights(weights)
+        self.weights = checked_weights(weights)
         self.means = as_rows(means, "means").copy()
         if len(self.means) != len(self.weights):
             raise ValueError(f"means has {len(self.means)} rows for {len(self.weights)} weights")
-        self.covariances = _checked_covariances(covariances, *self.means.shape)
+        self.covariances = checked_covariances(covariances, *self.means.shape)
         for array in (self.weights, self.means, self.covariances):
             array.setflags(write=False)
 
@@ -366,7 +369,11 @@ class Mixture:
         x = as_rows(x, "x", dim=self.dim)
         total = np.zeros(len(x))
         for a, deviations in enumerate(np.sqrt(self.variances)):
-            values, axes = (np.ones(1), None) if self.is_diagonal else self._correlation_spectra[a]
+            values, axes = (
+                (np.ones(1), None)
+                if self.is_diagonal
+                else correlation_spectrum(self.covariances[a])
+            )
             if deviations.min() == 0 or values.min() == 0:
                 raise ValueError(f"covariances[{a}] is singular, so the mixture has no density")
             standard = (x - self.means[a]) / deviations
@@ -376,27 +383,10 @@ class Mixture:
         return total
 
     @cached_property
-    def _correlation_spectra(self) -> list[tuple[Array, Array]]:
-        spectra = []
-        for covariance in self.covariances:
-            values, axes = np.linalg.eigh(_correlations(covariance))
-            values[values < 1e-15 * self.dim * values[-1]] = 0
-            spectra.append((values, axes))
-        return spectra
-
-    @cached_property
     def _roots(self) -> list[Array]:
-        deviations = np.sqrt(self.variances)
         if self.is_diagonal:
-            return list(deviations)
-        roots = []
-        for (values, axes), scale in zip(self._correlation_spectra, deviations, strict=True):
-            factor = (axes * np.sqrt(values)).T * scale
-            # Rotating this factor to the symmetric root, which is unique, gives one sample for a
-            # seed whatever signs LAPACK picks. A rotation keeps even tiny columns accurate.
-            left, _, right = np.linalg.svd(factor)
-            roots.append((left @ right).T @ factor)
-        return roots
+            return list(np.sqrt(self.variances))
+        return [square_root(covariance) for covariance in self.covariances]
 
     def __repr__(self) -> str:
         return f"Mixture(weights={self.weights.round(4).tolist()}, dim={self.dim})"
@@ -407,56 +397,3 @@ def require_mixture(mixture: object) -> Mixture:
     if not isinstance(mixture, Mixture):
         raise TypeError(f"mixture must be a Mixture, not {type(mixture).__name__}")
     return mixture
-
-
-def _checked_weights(value: ArrayLike) -> Array:
-    weights = finite_array(value, "weights")
-    if weights.ndim != 1:
-        raise ValueError(f"weights must have shape (k,), not {weights.shape}")
-    if (weights < 0).any():
-        raise ValueError(f"weights must not be negative, but one is {weights.min():g}")
-    if abs(weights.sum() - 1) > _ROUNDING:
-        raise ValueError(f"weights must sum to 1, not {weights.sum():.10g}")
-    return weights / weights.sum()
-
-
-def _checked_covariances(value: ArrayLike, k: int, p: int) -> Array:
-    covariances = finite_array(value, "covariances")
-    if covariances.shape not in [(k,), (k, p), (k, p, p)]:
-        raise ValueError(
-            f"covariances must have shape {(k,)}, {(k, p)} or {(k, p, p)} to match the means, "
-            f"not {covariances.shape}"
-        )
-    for a, covariance in enumerate(covariances):
-        variances = np.diag(covariance) if covariance.ndim == 2 else covariance
-        if (variances < 0).any():
-            raise ValueError(f"covariances[{a}] is not positive semi-definite: a variance is < 0")
-        if covariance.ndim == 2:
-            _require_symmetric_semidefinite(covariance, f"covariances[{a}]")
-    return (covariances + covariances.mT) / 2 if covariances.ndim == 3 else covariances.copy()
-
-
-def _correlations(covariance: Array) -> Array:
-    """Divide out the units, so that one tolerance suits every feature. Constant ones get 0."""
-    deviations = np.sqrt(np.diag(covariance))
-    deviations[deviations == 0] = 1
-    return covariance / deviations / deviations[:, None]
-
-
-def _require_symmetric_semidefinite(covariance: Array, name: str) -> None:
-    correlations = _correlations(covariance)
-    if np.abs(correlations - correlations.T).max() > _ROUNDING:
-        raise ValueError(f"{name} is not symmetric")
-    constant = np.diag(covariance) == 0
-    if covariance[constant].any() or covariance[:, constant].any():
-        raise ValueError(
-            f"{name} is not positive semi-definite: a feature of variance 0 has a covariance"
-        )
-    try:
-        np.linalg.cholesky(correlations + _ROUNDING * np.eye(len(covariance)))
-    except np.linalg.LinAlgError:
-        least = np.linalg.eigvalsh(correlations)[0]
-        raise ValueError(
-            f"{name} is not positive semi-definite: its correlation matrix has the eigenvalue "
-            f"{least:.3g}"
-        ) from None

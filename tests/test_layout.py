@@ -35,6 +35,8 @@ def test_an_engine_serves_only_its_own_package(path):
     for module in imported_modules(path):
         owner, engine, _ = module.partition("._engine")
         assert not engine or home.startswith(f"{owner}."), module
+        # The top level's engine is not for the packages beneath it.
+        assert not engine or owner != "spectral_lib" or home.split(".")[1] not in LAYERS, module
 
 
 def test_the_book_uses_no_engine():

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 from skimage.exposure import rescale_intensity
 
-from spectral_lib.cluster.images import ImageElements
-from spectral_lib.cluster.images.reading import Picture, read_image
+from spectral_lib.cluster.images import ImageElements, Picture, read_image
 from spectral_lib.validation import as_labels
 
 __all__ = ["plot_elements"]

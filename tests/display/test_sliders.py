@@ -5,7 +5,8 @@ import sys
 import matplotlib.pyplot as plt
 import pytest
 
-from spectral_lib.display import slider, sliders
+from spectral_lib.display import slider
+from spectral_lib.display._engine import sliders
 from spectral_lib.display.medium import MEDIUM_VARIABLE
 
 

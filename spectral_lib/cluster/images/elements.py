@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from skimage.measure import regionprops
 
 from spectral_lib.cluster.images._engine.pixels import border, unit_planes
+from spectral_lib.cluster.images._engine.reading import Picture, read_image
 from spectral_lib.cluster.images._engine.search import find_objects
-from spectral_lib.cluster.images.reading import Picture, read_image
 from spectral_lib.cluster.images.shapes import shape_features
 from spectral_lib.validation import Array, Labels, positive_number, whole_number
 

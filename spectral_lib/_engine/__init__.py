@@ -1,0 +1,1 @@
+"""The parsing and the checks behind ``tables`` and ``mixtures``."""

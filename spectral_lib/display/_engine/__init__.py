@@ -1,0 +1,1 @@
+"""The widgets, figure layouts and answer checks behind the names of ``display``."""
