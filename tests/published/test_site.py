@@ -155,6 +155,8 @@ def test_formulas_are_typeset(tab):
     assert each(tab.page, red, "e.closest('mjx-container').textContent") == []
     raw = r".{0,30}(?:\$|\\[(\[a-zA-Z]|\{(?:ref|eq|cite|prf)).{0,30}"
     assert re.findall(raw, tab.page.evaluate(PROSE)) == []
+    # Sphinx prints the label, with no warning, if asked for the number of an unnumbered heading.
+    assert each(tab.page, "article code.std-numref", "e.textContent") == []
     # A formula that is typeset inside a closed box must come out at the same size.
     sizes = each(tab.page, "article p:not(figure *) mjx-container", "parseFloat(e.style.fontSize)")
     assert max(sizes, default=0) <= 1.1 * min(sizes, default=0)
