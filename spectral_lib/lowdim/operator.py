@@ -70,7 +70,7 @@ class OperatorSpectrum:
         """
         x = as_rows(x, "x", dim=self._dim)
         count = len(self.eigenvalues)
-        known = np.count_nonzero(self.eigenvalues > self._pairs.noise)
+        known = np.count_nonzero(self.eigenvalues > max(self._pairs.noise, 1e-300))
         if known < count:
             raise ValueError(
                 f"count is too large for eigenfunctions: only the first {known} of the {count} "

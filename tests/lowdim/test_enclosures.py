@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from spectral_lib import GaussianKernel, Mixture
 from spectral_lib.lowdim._engine.basis import accurate_bases
-from spectral_lib.lowdim._engine.galerkin import eigenvector_widths
+from spectral_lib.lowdim._engine.galerkin import upper_bounds
 from spectral_lib.lowdim._engine.scaling import in_kernel_widths
 from spectral_lib.lowdim.compression import compress
 from spectral_lib.lowdim.enclosures import (
@@ -54,7 +54,6 @@ def test_compression_entries_match_quadrature():
     [(1, range(120), {}, 1e-14), (2, range(4), {"reach": 7.5, "fineness": 0.75}, 1e-11)],
 )
 def test_every_bound_holds_with_small_bases(dim, seeds, grid, slack):
-    vector_bounds_tried = 0
     for seed in seeds:
         mixture = random_mixture(seed, dim, (0.05, 4) if dim == 1 else (0.1, 0.7))
         truth = nystrom(mixture, 1, 8, **grid)[0]
@@ -63,12 +62,10 @@ def test_every_bound_holds_with_small_bases(dim, seeds, grid, slack):
         for size in (1, 2, 4, 9, 20):
             compression = compress(mixture, KERNEL, size)
             bases = accurate_bases(in_kernel_widths(mixture, KERNEL), size)
-            ritz, vectors = np.linalg.eigh(compression.matrix)
-            ritz, vectors = np.maximum(ritz[::-1][:8], 0), vectors[:, ::-1][:, :8]
+            ritz = np.maximum(np.linalg.eigvalsh(compression.matrix)[::-1][:8], 0)
             excess = truth[: len(ritz)] - ritz
-            by_vectors = eigenvector_widths(len(ritz), ritz, vectors, bases)
             assert (excess >= -slack).all()
             assert (excess <= enclosure_widths(ritz, compression) + slack).all()
-            assert (excess <= by_vectors + slack).all()
-            vector_bounds_tried += np.isfinite(by_vectors).sum()
-    assert vector_bounds_tried > 10 * len(seeds)
+            raised = upper_bounds(compression, bases, 8)
+            assert (truth <= raised + slack).all()
+            assert (raised[: len(ritz)] <= ritz + compression.tail + slack).all()

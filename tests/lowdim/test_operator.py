@@ -207,3 +207,12 @@ def test_bad_arguments_are_named():
         operator_spectrum(mixture, GaussianKernel(1e-100), 2)
     with pytest.raises(ValueError, match="x must have shape"):
         operator_spectrum(mixture, KERNEL, 2).eigenfunctions(np.zeros((3, 2)))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_two_components_on_the_line_are_enclosed_to_eleven_places(seed):
+    rng = np.random.default_rng(seed)
+    sigmas = 300 ** rng.uniform(0.5, 1) * np.array([1, 10 ** rng.uniform(-2, 0)])
+    mixture = Mixture(rng.dirichlet([2, 2]), [0, rng.uniform(0, 4) * sigmas[0]], sigmas**2)
+    spectrum = operator_spectrum(mixture, KERNEL, 4)
+    assert (spectrum.upper - spectrum.lower < 1e-11).all()

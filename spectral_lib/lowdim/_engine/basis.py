@@ -114,18 +114,14 @@ def leading_index_pairs(length: int, size: int) -> tuple[Labels, Labels]:
 
 def _cheapest_degrees(rates: Array, size: int) -> tuple[Labels, Array]:
     """Return the ``size`` rows of degrees with the least ``degrees @ rates``, and those sums."""
-    # Add one axis at a time, keeping only the best sums so far, and then retrace the choices.
-    sums, steps = np.zeros(1), []
+    # Add one axis at a time, keeping only the best sums so far.
+    sums, degrees = np.zeros(1), np.zeros((1, len(rates)), dtype=np.int32)
     for axis in np.argsort(rates, kind="stable"):
         if rates[axis] > (sums[-1] if len(sums) == size else np.finfo(float).max):
             break
         rows, degree = leading_index_pairs(len(sums), size)
         candidates = sums[rows] + degree * rates[axis]
         best = np.argsort(candidates, kind="stable")[:size]
-        sums = candidates[best]
-        steps.append((axis, rows[best], degree[best]))
-    degrees = np.zeros((len(sums), len(rates)), dtype=np.int32)
-    chosen = np.arange(len(sums))
-    for axis, rows, degree in reversed(steps):
-        degrees[:, axis], chosen = degree[chosen], rows[chosen]
+        sums, degrees = candidates[best], degrees[rows[best]]
+        degrees[:, axis] = degree[best]
     return degrees, sums

@@ -56,7 +56,7 @@ def factored_ritz_pairs(mixture: ScaledMixture, count: int) -> RitzPairs:
     widths = np.maximum(np.sort(ceilings)[::-1][:count] - products[order], 0)
     rounding = first.rounding + second.rounding + dim * (ignored + _EPS * largest)
     factors = [(own, first.evaluate, i[order]), (shared, second.evaluate, j[order])]
-    noise = max(first.noise * second.values[0], 1e-300)
+    noise = first.noise * second.values[0]
     return RitzPairs(products[order], widths, rounding, noise, partial(_products, mixture, factors))
 
 

@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import eye_array
 
 from spectral_lib.lowdim._engine.basis import ComponentBasis, component_bases, leading_basis, padded
 from spectral_lib.lowdim._engine.scaling import ScaledMixture
-from spectral_lib.lowdim.compression import compression_to
+from spectral_lib.lowdim.compression import Compression, compression_to
 from spectral_lib.lowdim.enclosures import enclosure_widths
 from spectral_lib.lowdim.overlaps import scaled_overlaps
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array, Labels, require_memory
+from spectral_lib.validation import Array, require_memory
 
 #: On the line, a larger ratio of deviation to width needs more than the largest basis.
 LARGEST_RATIO = 300
 _LARGEST_BASIS = 10_000
-# The bound from the eigenvectors needs a gap below the last eigenvalue that was asked for.
-_SPARE_PAIRS = 8
 
 
 class RitzPairs(NamedTuple):
@@ -38,78 +37,62 @@ class RitzPairs(NamedTuple):
 def ritz_pairs(mixture: ScaledMixture, count: int) -> RitzPairs:
     """Return the ``count`` leading eigenpairs of a mixture whose weights are all positive."""
     overlap, bases = scaled_overlaps(mixture), component_bases(mixture, count)
-    top = np.exp(max(basis.log_values[0] for basis in bases))
+    merged = np.exp(np.concatenate([basis.log_values for basis in bases]))
     # The largest row sum bounds the norm. Overlaps below 1e-150 underflow when they are squared.
     norm = overlap.sum(axis=1).max() + 1e-150 * (len(overlap) - 1)
-    if norm <= 1e-20 * top:
-        return _merged_pairs(mixture, bases, count, norm)
+    if norm <= 1e-20 * merged.max():
+        # The components keep their own eigenpairs, to within the Weyl bound.
+        order = np.argsort(-merged, kind="stable")[:count]
+        chosen = eye_array(len(merged), format="csc")[:, order]
+        evaluate = partial(_combinations, mixture, bases, chosen)
+        # A function's squared norm under the other components is at most (norm / eigenvalue)**2.
+        return RitzPairs(padded(merged[order], count), norm, _rounding(bases), 1e4 * norm, evaluate)
     if (ratio := max(basis.ratios.max() for basis in bases)) > LARGEST_RATIO * (1 + 1e-12):
         raise ValueError(
             f"the kernel's width is too small: a deviation is {ratio:.6g} times as large, "
             f"and the limit for components that overlap is {LARGEST_RATIO}"
         )
-    for bases in _growing_bases(mixture, count):
+    for bases in _growing_bases(mixture, count, ratio):
         compression = compression_to(bases, mixture, overlap)
-        ritz, vectors = _leading_pairs(compression.matrix, count + _SPARE_PAIRS)
-        values = padded(ritz, count)
-        widths = np.minimum(
-            enclosure_widths(values, compression), eigenvector_widths(count, ritz, vectors, bases)
-        )
+        values, vectors = _leading_pairs(compression.matrix, count)
+        raised = upper_bounds(compression, bases, count)
+        widths = np.minimum(enclosure_widths(values, compression), np.maximum(raised - values, 0))
         del compression  # The next matrix may need its memory.
-        # A digit costs more the larger the basis is, so ask for fewer.
-        share = 1e-13 if len(vectors) < 600 else 1e-8 if len(vectors) < 2000 else 1e-6
+        # A digit costs more the larger the basis is, beyond what a wide component needs anyway.
+        rows = len(vectors) - 10 * ratio
+        share = 1e-13 if rows < 600 else 1e-8 if rows < 2000 else 1e-6
         if (widths <= share * values + 1e-15 * values[0]).all():
             break
     noise = max(1e-13 * values[0], 1e-300)
     known = values[values > noise]
+    roots = np.exp(np.concatenate([basis.log_values for basis in bases]) / 2)
     coefficients = _with_fixed_signs(vectors[:, : len(known)], bases) / np.sqrt(known)
-    evaluate = partial(_combinations, mixture, bases, coefficients)
+    evaluate = partial(_combinations, mixture, bases, roots[:, None] * coefficients)
     return RitzPairs(values, widths, _rounding(bases), noise, evaluate)
 
 
-def eigenvector_widths(
-    count: int, ritz: Array, vectors: Array, bases: list[ComponentBasis]
-) -> Array:
-    """Bound how far each eigenvalue lies above its Ritz value, using the Ritz vectors.
+def upper_bounds(compression: Compression, bases: list[ComponentBasis], count: int) -> Array:
+    """Return the eigenvalues of a larger operator. The compression's matrix is overwritten.
 
-    In the kernel's reproducing space, the part of a component's operator that its basis omits
-    is at most its first omitted eigenvalue times the projection off that basis. On the span of
-    the Ritz vectors these bounds add up to the matrix ``omitted``. For any t > 0, a positive
-    operator is at most 1 + 1/t times its part on a subspace plus 1 + t times its part off it.
-    We take the largest t for which the part off the span stays below the wanted eigenvalues.
+    Raise all the omitted eigenvalues of each component to the first of them. In the kernel's
+    reproducing space the operator is then ``tail`` times the identity, plus one of finite rank:
+    the compression, with each kept eigenvalue less its component's first omitted one.
     """
-    tail, widths = np.exp([basis.log_next for basis in bases]).sum(), np.full(count, np.inf)
-    # The last Ritz value stands for all those that were not computed.
-    clear = np.count_nonzero(ritz[:count] - ritz[-1] > 2 * tail)
-    if clear:
-        log_ratios = np.concatenate([basis.log_next - basis.log_values for basis in bases])
-        kept = vectors[:, :-1] * np.exp(log_ratios / 2)[:, None] * np.sqrt(ritz[:-1])
-        omitted = tail * np.eye(len(ritz) - 1) - kept.T @ kept
-        factor = 1 / (1 - tail / (ritz[clear - 1] - ritz[-1]))
-        raised = np.linalg.eigvalsh(np.diag(ritz[:-1]) + factor * omitted)[::-1]
-        widths[:clear] = np.maximum(raised[:clear] - ritz[:clear], 0)
-    return widths
+    log_ratios = np.concatenate([basis.log_next - basis.log_values for basis in bases])
+    matrix, factors = compression.matrix, np.sqrt(-np.expm1(log_ratios))
+    matrix *= factors
+    matrix *= factors[:, None]
+    return compression.tail + _leading_pairs(matrix, count)[0]
 
 
-def _merged_pairs(
-    mixture: ScaledMixture, bases: list[ComponentBasis], count: int, norm: float
-) -> RitzPairs:
-    """Return the components' own eigenpairs, which the Weyl bound puts within ``norm``."""
-    log_values = np.concatenate([basis.log_values for basis in bases])
-    order = np.argsort(-log_values, kind="stable")[:count]
-    # A function's squared norm under the other components is at most (norm / eigenvalue)**2.
-    noise = max(1e4 * norm, 1e-300)
-    evaluate = partial(_selection, mixture, bases, order)
-    return RitzPairs(
-        padded(np.exp(log_values[order]), count), norm, _rounding(bases), noise, evaluate
-    )
-
-
-def _growing_bases(mixture: ScaledMixture, count: int) -> Iterator[list[ComponentBasis]]:
+def _growing_bases(
+    mixture: ScaledMixture, count: int, ratio: float
+) -> Iterator[list[ComponentBasis]]:
     k, dim = mixture.means.shape
     # The work for one entry of the compression grows with the dimension.
     largest = max(int(_LARGEST_BASIS * min(1, (3 / dim) ** 0.75)), 400, 3 * count)
-    size, previous = 32 * k * min(dim, 3) + 2 * min(k, 3) * count, 0
+    # A wide component needs more functions, as its eigenvalues fall more slowly.
+    size, previous = k * (24 * min(dim, 3) + int(1.5 * ratio)) + 2 * min(k, 3) * count, 0
     while previous < largest:
         bases = leading_basis(mixture, min(size, largest))
         rows = sum(map(len, bases))
@@ -121,12 +104,12 @@ def _growing_bases(mixture: ScaledMixture, count: int) -> Iterator[list[Componen
 
 
 def _leading_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
-    """Return leading eigenpairs. The matrix is overwritten."""
-    # Lanczos judges convergence absolutely once the eigenvalues are tiny, so scale them to 1.
-    scale = matrix.diagonal().max()
+    # Lanczos judges convergence absolutely once the eigenvalues are tiny, so scale them near 1.
+    scale = np.ldexp(1.0, np.frexp(matrix.diagonal().max())[1])
     matrix /= scale
     values, vectors = leading_eigenpairs(matrix, min(count, len(matrix)))
-    return scale * np.maximum(values, 0), vectors
+    matrix *= scale
+    return padded(scale * np.maximum(values, 0), count), vectors
 
 
 def _rounding(bases: list[ComponentBasis]) -> float:
@@ -156,18 +139,8 @@ def _with_fixed_signs(vectors: Array, bases: list[ComponentBasis]) -> Array:
     return vectors * np.sign(ordered[first, np.arange(len(first))])
 
 
-def _features(mixture: ScaledMixture, bases: list[ComponentBasis], x: Array) -> Array:
-    return np.vstack([basis.features(mixture.offsets(x, basis.mean)) for basis in bases]).T
-
-
-def _selection(
-    mixture: ScaledMixture, bases: list[ComponentBasis], order: Labels, x: Array
-) -> Array:
-    return _features(mixture, bases, x)[:, order]
-
-
 def _combinations(
-    mixture: ScaledMixture, bases: list[ComponentBasis], coefficients: Array, x: Array
+    mixture: ScaledMixture, bases: list[ComponentBasis], coefficients: Any, x: Array
 ) -> Array:
-    roots = np.exp(np.concatenate([basis.log_values for basis in bases]) / 2)
-    return _features(mixture, bases, x) @ (roots[:, None] * coefficients)
+    features = [basis.features(mixture.offsets(x, basis.mean)) for basis in bases]
+    return np.vstack(features).T @ coefficients
