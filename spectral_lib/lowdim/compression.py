@@ -1,22 +1,16 @@
 """A mixture's kernel operator, compressed to the leading eigenfunctions of its components."""
 
 from dataclasses import dataclass
-from itertools import combinations
-
-import numpy as np
 
 from spectral_lib.kernels import GaussianKernel
-from spectral_lib.lowdim._engine.basis import ComponentBasis, accurate_bases
-from spectral_lib.lowdim._engine.inner_products import inner_products
-from spectral_lib.lowdim._engine.scaling import ScaledMixture, in_kernel_widths
+from spectral_lib.lowdim._engine.basis import accurate_bases
+from spectral_lib.lowdim._engine.inner_products import compressed
+from spectral_lib.lowdim._engine.scaling import in_kernel_widths
 from spectral_lib.lowdim.overlaps import scaled_overlaps
 from spectral_lib.mixtures import Mixture
 from spectral_lib.validation import Array, require_memory, whole_number
 
 __all__ = ["Compression", "compress"]
-
-# Smaller entries change no digit, and their products would be slow subnormal numbers.
-_NEGLIGIBLE = 1e-20
 
 
 @dataclass(frozen=True)
@@ -75,28 +69,4 @@ def compress(mixture: Mixture, kernel: GaussianKernel, size: int) -> Compression
     scaled = in_kernel_widths(mixture, kernel).without_empty_components()
     rows = whole_number(size, "size") * len(scaled.weights)
     require_memory(2 * rows**2, f"size is too large: a compression of {rows} by {rows}")
-    return compression_to(accurate_bases(scaled, size), scaled, scaled_overlaps(scaled))
-
-
-def compression_to(
-    bases: list[ComponentBasis], mixture: ScaledMixture, overlap: Array
-) -> Compression:
-    """Return the compression to these functions of each component."""
-    diagonal = np.exp(np.concatenate([basis.log_values for basis in bases]))
-    ends = np.cumsum([len(basis) for basis in bases])
-    rows = [slice(end - len(basis), end) for basis, end in zip(bases, ends, strict=True)]
-    matrix, roots, left_out = np.diag(diagonal), np.sqrt(diagonal), 0.0
-    for (a, first), (b, second) in combinations(enumerate(bases), 2):
-        # The subtraction below cancels, so a share of the whole is added for its rounding.
-        left_out += overlap[a, b] ** 2 * (1 + 2e-13)
-        # An overlap that has underflowed to 0 may still matter beside tiny eigenvalues.
-        if len(first) and len(second) and overlap[a, b] + 1e-150 > _NEGLIGIBLE * diagonal.max():
-            block = inner_products(first, second, mixture.offsets(second.mean, first.mean))
-            block[np.abs(block) < _NEGLIGIBLE] = 0
-            block *= roots[rows[a], None]
-            block *= roots[rows[b]]
-            matrix[rows[a], rows[b]], matrix[rows[b], rows[a]] = block, block.T
-            left_out -= np.einsum("ij,ij->i", block, block).sum()
-    tail = np.exp([basis.log_next for basis in bases]).sum()
-    coupling = np.sqrt(max(left_out, 0)) + 1e-150 * (len(bases) - 1)
-    return Compression(matrix, float(tail), float(coupling))
+    return Compression(*compressed(accurate_bases(scaled, size), scaled, scaled_overlaps(scaled)))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator
 
-from spectral_lib.samples._engine.solvers import direct, lanczos, symmetric_operator
+from spectral_lib.samples._engine.solvers import direct, lanczos
 from spectral_lib.threads import one_blas_thread
 from spectral_lib.validation import Array, finite_array, whole_number
 
@@ -57,7 +57,7 @@ def leading_eigenpairs(matrix: Any, count: int, *, tol: float = 0) -> tuple[Arra
         values, vectors = direct(matrix, count)
     else:
         try:
-            values, vectors = lanczos(symmetric_operator(matrix), count, tol)
+            values, vectors = lanczos(matrix, count, tol)
         except ArpackError:
             # Lanczos stalls when eigenvalues crowd together; the direct solver does not.
             values, vectors = direct(matrix, count)

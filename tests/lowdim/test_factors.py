@@ -92,6 +92,6 @@ def test_wide_diagonal_components_keep_their_accuracy_beside_a_shared_direction(
 
 
 def test_components_that_differ_in_many_directions_are_refused():
-    mixture = Mixture([0.5, 0.5], np.zeros((2, 300)), [1, 1.01])
+    mixture = Mixture([0.5, 0.5], np.zeros((2, 300)), np.repeat([[1, 2], [2, 1]], 150, axis=1))
     with pytest.raises(ValueError, match="needs too large a basis"):
         operator_spectrum(mixture, KERNEL, 2)

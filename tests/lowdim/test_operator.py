@@ -79,7 +79,7 @@ def test_the_limit_on_the_ratio_of_deviation_to_width(monkeypatch):
     at_the_limit = operator_spectrum(halves(300), KERNEL, 2)
     assert_encloses(at_the_limit, hermite_eigenvalues(300, 1, 2), 1e-11)
     # Past it nothing may be built, and components that do not overlap need nothing built.
-    monkeypatch.delattr("spectral_lib.lowdim._engine.galerkin.compression_to")
+    monkeypatch.delattr("spectral_lib.lowdim._engine.galerkin.compressed")
     for sigma in (301, 1e5):
         with pytest.raises(ValueError, match="limit for components that overlap is 300"):
             operator_spectrum(halves(sigma), KERNEL, 2)

@@ -26,7 +26,6 @@ def random_sample(seed, n):
 @pytest.fixture(params=["stored", "streamed"])
 def storage(request, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(lowrank, "_FACTOR_AT_ONCE_UP_TO", 0)
         monkeypatch.setattr(lowrank, "_PILOT_ROWS", 200)
         monkeypatch.setattr(lowrank, "_STORED_ENTRIES", 0)
 

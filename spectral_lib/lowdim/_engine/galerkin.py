@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import eye_array
 
 from spectral_lib.lowdim._engine.basis import ComponentBasis, component_bases, leading_basis, padded
+from spectral_lib.lowdim._engine.inner_products import compressed
 from spectral_lib.lowdim._engine.scaling import ScaledMixture
-from spectral_lib.lowdim.compression import Compression, compression_to
+from spectral_lib.lowdim.compression import Compression
 from spectral_lib.lowdim.enclosures import enclosure_widths
 from spectral_lib.lowdim.overlaps import scaled_overlaps
 from spectral_lib.samples.eigen import leading_eigenpairs
@@ -53,7 +54,7 @@ def ritz_pairs(mixture: ScaledMixture, count: int) -> RitzPairs:
             f"and the limit for components that overlap is {LARGEST_RATIO}"
         )
     for bases in _growing_bases(mixture, count, ratio):
-        compression = compression_to(bases, mixture, overlap)
+        compression = Compression(*compressed(bases, mixture, overlap))
         values, vectors = _leading_pairs(compression.matrix, count)
         raised = upper_bounds(compression, bases, count)
         widths = np.minimum(enclosure_widths(values, compression), np.maximum(raised - values, 0))

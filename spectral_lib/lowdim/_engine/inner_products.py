@@ -5,17 +5,45 @@ its space is a copy of :math:`L^2(dy)`. There the unit eigenfunctions of a Gauss
 Hermite functions, about its mean and with the length :math:`\sqrt{\xi / 2}` along each axis.
 """
 
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from spectral_lib.lowdim._engine.basis import ComponentBasis
 from spectral_lib.lowdim._engine.recurrence import hermite_recurrence
+from spectral_lib.lowdim._engine.scaling import ScaledMixture
 from spectral_lib.validation import Array, Labels
 
+# Smaller entries change no digit, and their products would be slow subnormal numbers.
+_NEGLIGIBLE = 1e-20
 
-def inner_products(first: ComponentBasis, second: ComponentBasis, offset: Array) -> Array:
+
+def compressed(
+    bases: list[ComponentBasis], mixture: ScaledMixture, overlap: Array
+) -> tuple[Array, float, float]:
+    """Return the matrix, tail and coupling of the compression to these functions."""
+    diagonal = np.exp(np.concatenate([basis.log_values for basis in bases]))
+    ends = np.cumsum([len(basis) for basis in bases])
+    rows = [slice(end - len(basis), end) for basis, end in zip(bases, ends, strict=True)]
+    matrix, roots, left_out = np.diag(diagonal), np.sqrt(diagonal), 0.0
+    for (a, first), (b, second) in combinations(enumerate(bases), 2):
+        # The subtraction below cancels, so a share of the whole is added for its rounding.
+        left_out += overlap[a, b] ** 2 * (1 + 2e-13)
+        # An overlap that has underflowed to 0 may still matter beside tiny eigenvalues.
+        if len(first) and len(second) and overlap[a, b] + 1e-150 > _NEGLIGIBLE * diagonal.max():
+            block = _inner_products(first, second, mixture.offsets(second.mean, first.mean))
+            block[np.abs(block) < _NEGLIGIBLE] = 0
+            block *= roots[rows[a], None]
+            block *= roots[rows[b]]
+            matrix[rows[a], rows[b]], matrix[rows[b], rows[a]] = block, block.T
+            left_out -= np.einsum("ij,ij->i", block, block).sum()
+    tail = np.exp([basis.log_next for basis in bases]).sum()
+    coupling = np.sqrt(max(left_out, 0)) + 1e-150 * (len(bases) - 1)
+    return matrix, float(tail), float(coupling)
+
+
+def _inner_products(first: ComponentBasis, second: ComponentBasis, offset: Array) -> Array:
     """Return the inner products of two components' functions; ``offset`` joins their means."""
     lengths = np.sqrt(np.hypot(0.5, [first.ratios, second.ratios]))
     if first.axes is not None and second.axes is not None:

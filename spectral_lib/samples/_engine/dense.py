@@ -1,5 +1,6 @@
 """A kernel matrix held entry by entry: one triangle of it, in square tiles."""
 
+from contextlib import suppress
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -18,9 +19,7 @@ class DenseMatrix(LinearOperator):
 
     def __init__(self, X: Array, kernel: Kernel) -> None:
         n = len(X)
-        require_memory(
-            n * n / 2, f"X is too large: its {n} by {n} kernel matrix", itemsize=X.itemsize
-        )
+        require_memory(n * n / 2, f"X is too large: its {n} by {n} kernel matrix")
         super().__init__(np.float64, (n, n))
         self._tiles = [
             (a, b, kernel.overwrite(distances_between(X[a], None if a == b else X[b])))
@@ -48,13 +47,12 @@ def shortened(X: Array, kernel: Kernel) -> Array:
 
     A very wide kernel does not, nor a narrow one: most of their entries are nearly equal.
     """
-    # The longest row is the first to overflow.
+    # The longest row is the first to overflow, which a RadialKernel reports as a ValueError.
     some = np.vstack([X[:: 1 + len(X) // _TRIAL_ROWS], X[np.vecdot(X, X).argmax()]])
     exact = kernel.overwrite(distances_between(some, None))
-    with np.errstate(all="ignore"):
-        squared = distances_between(some.astype(np.float32), None)
-        error = np.inf
-        if np.isfinite(squared).all():
-            error = np.abs(kernel.overwrite(squared) - exact).max()
-    spread = np.ptp(np.quantile(exact, [0.25, 0.75]))
-    return X.astype(np.float32) if error + 1e-7 * np.abs(exact).max() < 1e-4 * spread else X
+    allowed = 1e-4 * np.ptp(np.quantile(exact, [0.25, 0.75])) - 1e-7 * np.abs(exact).max()
+    with np.errstate(all="ignore"), suppress(ValueError):
+        rough = kernel.overwrite(distances_between(some.astype(np.float32), None))
+        if np.abs(rough - exact).max() < allowed:
+            return X.astype(np.float32)
+    return X

@@ -1,55 +1,39 @@
 """A kernel matrix of low numerical rank, held through a few landmark rows."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from numpy.linalg import multi_dot
+from scipy.linalg.lapack import dtrtri
 from scipy.sparse.linalg import LinearOperator
 
 from spectral_lib.distances import row_blocks
 from spectral_lib.kernels import Kernel
-from spectral_lib.samples._engine.cholesky import (
-    Cholesky,
-    Measure,
-    kernel_block,
-    pivoted_cholesky,
-)
+from spectral_lib.samples._engine.cholesky import Measure, kernel_block, pivoted_cholesky
 from spectral_lib.samples.eigen import fix_signs, leading_eigenpairs
-from spectral_lib.threads import one_blas_thread
 from spectral_lib.validation import Array
 
 _MAX_RANK = 4096
-_FACTOR_AT_ONCE_UP_TO = 2**15
 _PILOT_ROWS = 2**13
 _STORED_ENTRIES = 2**26
 
 
+#: Blocks of columns of F, each as a list of factors, which a thin product need not multiply out.
+Blocks = Iterable[tuple[slice, list[Array]]]
+
+
 class LowRankMatrix(LinearOperator):
-    r"""The matrix :math:`F^\top F \approx K`, where :math:`F = R^{-1} K(Z, X)`.
+    r"""The matrix :math:`F^\top F \approx K`, given a function that yields F by columns."""
 
-    Here Z holds the landmarks and :math:`R R^\top = K(Z, Z)`. F is kept if it is small, and
-    otherwise recomputed a block of rows at a time.
-    """
-
-    def __init__(self, X: Array, kernel: Kernel, factored: Array, cholesky: Cholesky) -> None:
-        super().__init__(np.float64, (len(X), len(X)))
-        self._rows, self._kernel = X, kernel
-        self.landmarks = factored[cholesky.pivots]
-        self._triangle = np.tril(cholesky.factor[:, cholesky.pivots].T)
-        self._factor = cholesky.factor if factored is X else None
-
-    @property
-    def rank(self) -> int:
-        return len(self.landmarks)
-
-    def residual(self) -> Array:
-        """Return the diagonal of the error, which bounds the whole error."""
-        return self._gram_and_residual[1]
+    def __init__(self, n: int, rank: int, blocks: Callable[[], Blocks]) -> None:
+        super().__init__(np.float64, (n, n))
+        self.rank, self._blocks = rank, blocks
 
     def eigenpairs(self, count: int) -> tuple[Array, Array]:
         """Return what :func:`leading_eigenpairs` would, from the small matrix F F'."""
-        gram = self._gram_and_residual[0] if self._factor is None else self._factor @ self._factor.T
+        gram = sum(F @ F.T for F in _multiplied(self._blocks()))
         found = min(count, self.rank)
         values, coefficients = leading_eigenpairs(gram, found)
         clear = values > 1e-7 * values[0]
@@ -61,70 +45,46 @@ class LowRankMatrix(LinearOperator):
         return np.append(values.clip(0), np.zeros(count - found)), fix_signs(vectors, out=vectors)
 
     def _matmat(self, vectors: Array) -> Array:
-        if self._factor is not None:
-            return self._expand(self._factor @ vectors)
-        return self._expand(
-            self._solve(sum(block @ vectors[rows] for rows, block in self._blocks()))
-        )
+        return self._expand(sum(multi_dot([*F, vectors[rows]]) for rows, F in self._blocks()))
 
     def _adjoint(self) -> "LowRankMatrix":
         return self
 
-    def _expand(self, coefficients: Array) -> Array:
-        if self._factor is not None:
-            return (coefficients.T @ self._factor).T
-        weights = self._solve(coefficients, "T").T
-        expanded = np.empty((len(weights), self.shape[0]))
-        for rows, block in self._blocks():
-            expanded[:, rows] = weights @ block
-        return expanded.T
-
-    def _solve(self, right: Array | int, trans: str = "N") -> Array:
-        with one_blas_thread():
-            return solve_triangular(self._triangle, right, lower=True, trans=trans)
-
-    def _blocks(self) -> Iterator[tuple[slice, Array]]:
-        for rows in row_blocks(self.shape[0], self.rank, entries=2**20):
-            yield rows, kernel_block(self._kernel, self.landmarks, self._rows[rows])
-
-    @cached_property
-    def _gram_and_residual(self) -> tuple[Array, Array]:
-        gram = np.zeros((self.rank, self.rank))
-        residual = np.full(self.shape[0], self._kernel.diagonal)
-        inverse = self._solve(np.eye(self.rank))
-        for rows, block in self._blocks():
-            factor = inverse @ block
-            gram += factor @ factor.T
-            residual[rows] -= np.einsum("ij,ij->j", factor, factor)
-        return gram, residual
+    def _expand(self, coefficients: Any) -> Array:
+        return np.hstack([multi_dot([coefficients.T, *F]) for _, F in self._blocks()]).T
 
 
 def low_rank_matrix(
-    X: Array, kernel: Kernel, tolerance: float, measure: Measure = np.max
+    X: Array, kernel: Kernel, tolerance: float, measure: Measure
 ) -> LowRankMatrix | None:
     """Return K with its residual within ``tolerance``, or None if its rank is too high to pay."""
     n = len(X)
     max_rank = min(n // 3, int(25 * np.sqrt(n)), _MAX_RANK)
-
-    def factorise(rows: Array, accuracy: float, most: int) -> LowRankMatrix | None:
-        cholesky = pivoted_cholesky(rows, kernel, accuracy, min(most, max_rank), measure)
-        return None if cholesky is None else LowRankMatrix(X, kernel, rows, cholesky)
-
-    if n <= _FACTOR_AT_ONCE_UP_TO:
-        return factorise(X, tolerance, max_rank)
-    working = np.random.default_rng(0).choice(n, _PILOT_ROWS, replace=False)
-    matrix = factorise(X[working], tolerance / 10, max_rank)
-    if matrix is not None and 1.4 * matrix.rank * n <= _STORED_ENTRIES:
-        matrix = factorise(X, tolerance, _STORED_ENTRIES // n) or matrix
-        if matrix._factor is not None:
-            return matrix
-    # Too large to keep: find landmarks on a subsample, and add the rows that they serve badly.
-    while matrix is not None:
-        residual = matrix.residual()
-        missed = np.setdiff1d(np.flatnonzero(residual > tolerance), working)
+    room = min(max_rank, _STORED_ENTRIES // n)
+    if found := pivoted_cholesky(X, kernel, tolerance, room, measure):
+        return LowRankMatrix(n, len(found.pivots), [(slice(None), [found.factor])].copy)
+    if room == max_rank:
+        return None
+    # F is too large to keep. Find landmarks among some rows, and add the rows they serve badly.
+    some = np.random.default_rng(0).choice(n, _PILOT_ROWS, replace=False)
+    while found := pivoted_cholesky(X[some], kernel, tolerance / 10, max_rank, measure):
+        inverse = np.tril(dtrtri(found.factor[:, found.pivots].T, lower=True)[0])
+        blocks = partial(_recomputed, X, kernel, X[some[found.pivots]], inverse)
+        squares = [np.einsum("ij,ij->j", F, F) for F in _multiplied(blocks())]
+        residual = kernel.diagonal - np.hstack(squares)
+        missed = np.setdiff1d(np.flatnonzero(residual > tolerance), some)
         if len(missed) == 0 or measure(residual) <= tolerance:
-            return matrix
+            return LowRankMatrix(n, len(inverse), blocks)
         missed = missed[np.argsort(residual[missed])]
-        working = np.append(working, missed[:: -(1 + len(missed) // _PILOT_ROWS)])
-        matrix = factorise(X[working], tolerance / 10, max_rank)
+        some = np.append(some, missed[:: -(1 + len(missed) // _PILOT_ROWS)])
     return None
+
+
+def _recomputed(X: Array, kernel: Kernel, landmarks: Array, inverse: Array) -> Blocks:
+    r"""Yield :math:`F = R^{-1} K(Z, X)`, where :math:`R R^\top = K(Z, Z)` for the landmarks Z."""
+    for rows in row_blocks(len(X), len(landmarks), entries=2**20):
+        yield rows, [inverse, kernel_block(kernel, landmarks, X[rows])]
+
+
+def _multiplied(blocks: Blocks) -> Iterable[Array]:
+    return (reduce(np.matmul, factors) for _, factors in blocks)

@@ -1,29 +1,25 @@
 """The two solvers behind ``leading_eigenpairs``."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh, get_blas_funcs
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
+from spectral_lib.threads import one_blas_thread
 from spectral_lib.validation import Array, require_memory
 
 _RESTARTS = 300
 
 
-def symmetric_operator(matrix: Any) -> LinearOperator:
+def _symmetric_operator(matrix: Any) -> LinearOperator:
     """Wrap a symmetric matrix so that a product with a vector reads one triangle only."""
-    if not isinstance(matrix, np.ndarray) or not matrix.flags.forc or matrix.dtype.kind != "f":
+    if not isinstance(matrix, np.ndarray):
         return aslinearoperator(matrix)
-    by_columns = matrix if matrix.flags.f_contiguous else matrix.T
-    symv = get_blas_funcs("symv", [matrix])
-    return LinearOperator(
-        matrix.shape,
-        matvec=lambda vector: symv(1, by_columns, vector.ravel()),
-        matmat=lambda vectors: matrix @ vectors.astype(matrix.dtype, copy=False),
-        dtype=matrix.dtype,
-    )
+    symv = partial(get_blas_funcs("symv", [matrix]), 1, np.asfortranarray(matrix.T))
+    return LinearOperator(matrix.shape, matvec=symv, dtype=matrix.dtype)
 
 
 def direct(matrix: Any, count: int) -> tuple[Array, Array]:
@@ -40,9 +36,10 @@ def direct(matrix: Any, count: int) -> tuple[Array, Array]:
     return values[-count:], vectors[:, -count:]
 
 
-def lanczos(operator: LinearOperator, count: int, tol: float) -> tuple[Array, Array]:
+@one_blas_thread()
+def lanczos(matrix: Any, count: int, tol: float) -> tuple[Array, Array]:
     """Return the largest eigenpairs, ascending, from products with vectors."""
-    starts = np.random.default_rng(0)
+    operator, starts = _symmetric_operator(matrix), np.random.default_rng(0)
 
     def solve(matrix: LinearOperator, wanted: int, accuracy: float) -> tuple[Array, Array]:
         start = starts.standard_normal(operator.shape[0]).astype(operator.dtype)
