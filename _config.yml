@@ -69,4 +69,15 @@ sphinx:
       figure_align: H
       printindex: ""
       fvset: \fvset{fontsize=\footnotesize}
-      tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
+      tableofcontents: |
+        \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
+        \chapter*{About this book}\markboth{About this book}{}
+      preamble: |
+        % The default typewriter font is too thin to read at this size.
+        \setmonofont{lmmono10-regular.otf}[ItalicFont=lmmono10-italic.otf,
+          BoldFont=lmmonolt10-bold.otf, BoldItalicFont=lmmonolt10-boldoblique.otf]
+        % A box must not leave its title alone at the foot of a page.
+        \AddToHook{env/sphinxadmonition/before}{\par\needspace{7\baselineskip}}
+        % Tables have small type and ragged lines, so that a dozen columns fit.
+        \AddToHook{env/savenotes/begin}{\footnotesize\setlength{\tabcolsep}{3pt}}
+        \newcolumntype{\X}[2]{>{\raggedright\arraybackslash}p{\dimexpr\linewidth*#1/#2-2\tabcolsep}}
