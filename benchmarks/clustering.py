@@ -55,7 +55,7 @@ def _settings(X: Array, solvers: list[str], **affinity: Any) -> dict[str, Call]:
 
 def given_kernel(*, exact: bool) -> Comparison:
     X, y = five_classes(8000, 784)
-    peers = _settings(X, ["arpack", "lobpcg"], gamma=0.5 / 784)
+    peers = _settings(X, ["lobpcg", "arpack"], gamma=0.5 / 784)
     peers["amg, cluster_qr"] = partial(scikit_learn, X, "amg", "cluster_qr", gamma=0.5 / 784)
     if not exact:
         peers = {f"Nystroem, {m} features": partial(nystroem, X, m) for m in (50, 100, 200, 400)}

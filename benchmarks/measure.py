@@ -1,5 +1,6 @@
 """Find the fastest peer that is accurate enough, and time it beside the library."""
 
+import math
 import multiprocessing
 import resource
 import statistics
@@ -16,7 +17,10 @@ import psutil
 Call = Callable[[], Any]
 OURS = "spectral_lib"
 _TIME_LIMIT = 60
-_ROUND_SECONDS = 0.3
+_SECONDS_OF_ROUNDS = 8
+#: New processes start from one that has done its imports, and nothing else.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["benchmarks.jobs"])
 
 
 @dataclass
@@ -44,32 +48,39 @@ class Trial(NamedTuple):
     peak_bytes: int
 
 
-def seconds_of(call: Call) -> float:
-    """Return the median time of as many calls as fit in a round, at least one."""
+def timed(call: Call, budget: float = 0.3) -> tuple[float, Any]:
+    """Return the median time of as many calls as fill the budget in seconds, and a result."""
     times: list[float] = []
-    while sum(times) < _ROUND_SECONDS:
+    while sum(times) < budget:
         start = time.perf_counter()
-        call()
+        result = call()
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return statistics.median(times), result
+
+
+def seconds_of(call: Call) -> float:
+    return timed(call)[0]
 
 
 def compare(build: Callable[[], Comparison]) -> dict[str, Any]:
     """Try every setting in a process of its own, then time the best in turns with the library."""
-    comparison, ours = build(), _trial(build, OURS)
+    comparison, ours = build(), _trial(build, OURS, _TIME_LIMIT)
     if ours is None:
         raise RuntimeError("the library's call failed or ran out of time")
     allowed = comparison.allowed(ours.error)
     trials: dict[str, Trial] = {}
     for name in comparison.peers:
-        if trial := _trial(build, name):
+        # A setting that is far behind an accurate one cannot be the fastest, so it is stopped.
+        times = [1.25 * trial.seconds + 2 for trial in trials.values() if trial.error <= allowed]
+        limit = _TIME_LIMIT if name in comparison.also else min([*times, _TIME_LIMIT])
+        if trial := _trial(build, name, limit):
             trials[name] = trial
             if comparison.ladder and trial.error <= allowed:
                 break
     best = min(trials, key=lambda name: (max(trials[name].error, allowed), trials[name].seconds))
 
     warnings.simplefilter("ignore")
-    rounds = 7 if trials[best].seconds < 2 else 3
+    rounds = min(7, math.ceil(_SECONDS_OF_ROUNDS / (ours.seconds + trials[best].seconds)))
     pairs = [
         (seconds_of(comparison.ours), seconds_of(comparison.call(best))) for _ in range(rounds)
     ]
@@ -83,20 +94,19 @@ def compare(build: Callable[[], Comparison]) -> dict[str, Any]:
     }
 
 
-def _trial(build: Callable[[], Comparison], name: str) -> Trial | None:
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_run_trial, args=(build, name, sender))
+def _trial(build: Callable[[], Comparison], name: str, limit: float) -> Trial | None:
+    receiver, sender = PROCESSES.Pipe(duplex=False)
+    process = PROCESSES.Process(target=_run_trial, args=(build, name, sender))
     process.start()
     sender.close()
     try:
         receiver.recv()
-        trial = receiver.recv() if receiver.poll(_TIME_LIMIT) else None
+        trial = receiver.recv() if receiver.poll(limit) else None
     except EOFError:
         trial = None
     process.kill()
     process.join()
-    print(f"  {name}: {trial or f'failed, or took over {_TIME_LIMIT} s'}", flush=True)
+    print(f"  {name}: {trial or f'failed, or took over {limit:.0f} s'}", flush=True)
     return trial
 
 

@@ -86,10 +86,3 @@ def write_real_errors() -> None:
         p = "< 0.001" if model.p_value_ < 0.001 else f"{model.p_value_:.2g}"
         rows.append([name, p, *(f"{error:.2f}" for error in errors)])
     write_table("error-estimates-real", ["Data", "p-value", "Estimated error", "True error"], rows)
-
-
-def write_trust() -> None:
-    """Write the three tables."""
-    write_p_values()
-    write_error_estimates()
-    write_real_errors()

@@ -6,21 +6,20 @@ from ast import literal_eval
 from nbformat.v4 import new_code_cell
 
 from benchmarks.report import duration, write_table
-from tools.notebooks import CHAPTERS, execute, read
+from tools.notebooks import CHAPTERS, FIND_SLIDERS, execute, read
 
 # Moves every slider to two positions that it has not drawn yet.
-_MOVE_SLIDERS = """
-import gc, time, ipywidgets
+_MOVE_SLIDERS = f"""{FIND_SLIDERS}
+import time
 redraws = [0.0]
-for control in [w for w in gc.get_objects() if type(w) is ipywidgets.SelectionSlider]:
-    if control.comm is not None:
-        control.comm = None
-        times = []
-        for _ in range(min(2, len(control.options) - 1)):
-            start = time.perf_counter()
-            control.value = (control.value + 1) % len(control.options)
-            times.append(time.perf_counter() - start)
-        redraws.append(sum(times) / len(times))
+for control in controls:
+    control.comm = None
+    times = []
+    for _ in range(min(2, len(control.options) - 1)):
+        start = time.perf_counter()
+        control.value = (control.value + 1) % len(control.options)
+        times.append(time.perf_counter() - start)
+    redraws.append(sum(times) / len(times))
 redraws
 """
 

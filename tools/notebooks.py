@@ -20,6 +20,11 @@ SOURCE_NOTE = (
     "**This is the chapter's source.** For a copy with captions, citations and links, run "
     "`make lab`, or `python -m tools.editions notebooks` and open the folder `notebooks`."
 )
+#: Code for a last cell, which lists the notebook's live sliders as ``controls``.
+FIND_SLIDERS = """
+import gc, ipywidgets
+controls = [x for x in gc.get_objects() if type(x) is ipywidgets.SelectionSlider]
+"""
 
 
 def read(path: Path) -> NotebookNode:

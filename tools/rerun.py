@@ -14,13 +14,12 @@ from typing import Any
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from tools.notebooks import CHAPTERS, code_cells, execute, read, tags
+from tools.notebooks import CHAPTERS, FIND_SLIDERS, code_cells, execute, read, tags
 
 _INVITATION = re.compile(r"^(\w+) = .*#.*; try (.*)$", re.MULTILINE)
 
-_MOVE_SLIDERS = """
-import gc, ipywidgets
-for control in [x for x in gc.get_objects() if type(x) is ipywidgets.SelectionSlider]:
+_MOVE_SLIDERS = f"""{FIND_SLIDERS}
+for control in controls:
     control.index = 0
     control.index = len(control.options) - 1
 """
