@@ -235,6 +235,23 @@ def test_a_ring_is_one_object_and_what_lies_inside_it_is_another():
     assert len(found) == 2
 
 
+@pytest.mark.parametrize("colours", [[0.5, 1, 0], [[0.5] * 3, [1, 0, 0.5], [0, 1, 0.5]]])
+@pytest.mark.parametrize("blur", [0, 1.5])
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_light_and_a_dark_object_need_no_neck(colours, blur, turns):
+    pair = draw((80, 120), [(42, 40, 20, "square", 0), (77, 40, 20, "square", 0)])
+    truth = np.rot90(pair, turns)
+    assert_finds(truth, photograph(np.random.default_rng(0), truth, colours, blur=blur), 0.9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_soft_shadow_beside_a_light_object_is_left_out(seed):
+    rng = np.random.default_rng(seed)
+    truth = scattered(rng)
+    shadow = ndimage.gaussian_filter(np.roll(truth > 0, (3, 3), (0, 1)) * 0.15, 1.5)
+    assert_finds(truth, np.where(truth > 0, 0.9, 0.5 - shadow) + rng.normal(0, 0.01, truth.shape))
+
+
 @pytest.mark.parametrize("blur", [0, 1.5])
 def test_the_pips_of_a_die_belong_to_it(blur):
     truth = draw((120, 240), [(60, 60, 40, "square", 0.2), (180, 60, 40, "square", 0.9)])

@@ -91,8 +91,9 @@ def image_elements(
     which is faint and far smaller than the usual object, and slivers along the border.
 
     A shadow or a stain is taken for an object or a part of one. Objects that touch without a
-    neck, such as two squares side by side, are not parted, and one that overhangs the rim of a
-    sheet or a plate is cut short there. Draw the outlines before you trust the features.
+    neck, such as two squares side by side, are parted only if one is lighter than the background
+    and the other darker. One that overhangs the rim of a sheet or a plate is cut short there.
+    Draw the outlines before you trust the features.
 
     With :math:`A` an object's area and :math:`s_1 \ge s_2` the standard deviations of its pixels
     along its principal axes, the features are:

@@ -15,12 +15,13 @@ from spectral_lib.validation import Array, Labels
 
 # A neck narrower than this share of the smaller part's width lies between two objects.
 _NECK = 0.8
+# Three values of the compactness, which is 1 for an ellipse.
 _NEARLY_AN_ELLIPSE = 0.985
-_JUST_BELOW_A_TRIANGLE = 0.8
+_JUST_BELOW_A_TRIANGLE, _JUST_BELOW_A_RECTANGLE = 0.8, 0.92
 _CLEAR_CONTRAST, _TINY_SHARE = 20, 0.02
 
 
-def outline_objects(contrast: Array, min_area: float, split: bool) -> Labels:
+def outline_objects(contrast: Array, reversals: Mask, min_area: float, split: bool) -> Labels:
     """Number the objects from 1, given the contrast in standard deviations of the background."""
     mask = contrast > NEAR
     # A hole is part of an object's pattern, unless plain background shows through it.
@@ -28,9 +29,7 @@ def outline_objects(contrast: Array, min_area: float, split: bool) -> Labels:
     plain = ndimage.binary_erosion(contrast < NEAR / 2, border_value=1)
     is_pattern = np.bincount(holes[plain], minlength=count + 1) < min_area / 2
     mask |= is_pattern[holes] & ndimage.binary_fill_holes(mask)
-    pieces = regionprops(
-        _numbered(mask, min_area, lambda r: _cut_at_necks(r.image, r.image, min_area))
-    )
+    pieces = regionprops(_numbered(mask, min_area, lambda r: _pieces(r, reversals, min_area)))
     solid, inside = np.zeros_like(mask), np.zeros_like(mask)
     if not pieces:
         return solid.astype(np.int32)
@@ -51,6 +50,18 @@ def outline_objects(contrast: Array, min_area: float, split: bool) -> Labels:
             inside[piece.slice] |= large[parts] & (parts > 0)
     cut = (lambda r: _simplest_cut(r.image, solid[r.slice], min_area)) if split else None
     return _numbered(inside, min_area, cut)
+
+
+def _pieces(region: Any, reversals: Mask, min_area: float) -> Labels:
+    """Cut a region at its necks, and where light meets dark if both sides look like objects.
+
+    A shadow is a thin crescent, and the pips of a die lie inside it, so neither is cut off.
+    """
+    sides = ndimage.binary_fill_holes(region.image & ~reversals[region.slice]) & region.image
+    large = [side for side in regionprops(ndimage.label(sides)[0]) if side.area >= min_area]
+    are_objects = all(shape_features(side)[2] > _JUST_BELOW_A_RECTANGLE for side in large)
+    shape = sides if len(large) > 1 and are_objects else region.image
+    return _cut_at_necks(shape, shape, min_area)
 
 
 def _core(piece: Mask, above: Mask) -> Mask:

@@ -31,8 +31,9 @@ def find_objects(
     for region in flat_regions(smooth[:, ::stride, ::stride])[: None if surfaces else 1]:
         background, deviation, known = fit_background(smooth, region, stride, noise)
         within = enlarged(_extent(known), stride, smooth.shape[1:])
-        contrast = (np.abs(smooth - background) / deviation).max(axis=0) * within
-        labels = outline_objects(contrast, min_area / shrink**2, split)
+        differences = (smooth - background) / deviation
+        contrast = np.abs(differences).max(axis=0) * within
+        labels = outline_objects(contrast, _reversals(differences), min_area / shrink**2, split)
         labels, share = _judged(labels, contrast, within)
         if share < _LEAST_EXPLAINED:
             cluttered = True
@@ -66,6 +67,14 @@ def _smoothed(planes: Array) -> tuple[Array, float]:
     noise = 2 * float(np.median(np.abs(detail)))
     blur = max(_LEAST_BLUR, _BLUR_PER_NOISE * noise)
     return ndimage.gaussian_filter(planes, blur, axes=(1, 2)), noise / (2 * np.sqrt(np.pi) * blur)
+
+
+def _reversals(differences: Array) -> Mask:
+    """Mark where lighter than the background meets darker, or a colour meets its opposite."""
+    marks = np.zeros(differences.shape[1:], dtype=bool)
+    for planes, target in (differences, marks), (differences.mT, marks.T):
+        target[1:] |= np.einsum("cij,cij->ij", planes[:, 1:], planes[:, :-1]) < 0
+    return marks
 
 
 def _extent(known: Mask) -> Mask:
