@@ -20,17 +20,17 @@ __all__ = ["trajectory", "updated_trajectory"]
 
 
 def trajectory(X: ArrayLike, start: ArrayLike, kernel: Kernel, steps: int) -> Array:
-    r"""Return the positions :math:`Y_0, Y_1, \dots` under the map :math:`Y_{t+1} = K Y_t / n`.
+    r"""Return the positions :math:`Y_0, Y_1, \dots` under the map :math:`Y_{m+1} = K Y_m / n`.
 
     Nothing is normalised, so with a Gaussian kernel the positions shrink to the origin like
-    :math:`\hat\lambda_0^t`: rescale each step to see its shape. The matrix :math:`K` is not
+    :math:`\hat\lambda_0^m`: rescale each step to see its shape. The matrix :math:`K` is not
     formed when it has low numerical rank.
 
     Parameters
     ----------
     X : array of shape (n, p) or (n,)
         The features of the elements, which fix :math:`K`.
-    start : array of shape (n, m) or (n,)
+    start : array of shape (n, d) or (n,)
         Their positions :math:`Y_0`. Centre them, or the common shift hides the groups.
     kernel : Kernel
         The similarity of two rows of ``X``.
@@ -71,10 +71,10 @@ def updated_trajectory(
 
     Two elements attract each other if they are both alike and near:
 
-    .. math:: (K_t)_{ij} = K(x_i, x_j) \exp(-\lVert y_i - y_j \rVert^2 / (2 h^2)),
-        \qquad Y_{t+1} = D_t^{-1} K_t Y_t,
+    .. math:: (K_m)_{ij} = K(x_i, x_j) \exp(-\lVert y_i - y_j \rVert^2 / (2 h^2)),
+        \qquad Y_{m+1} = D_m^{-1} K_m Y_m,
 
-    where :math:`y_i` is a row of :math:`Y_t` and :math:`D_t` holds the row sums of :math:`K_t`.
+    where :math:`y_i` is a row of :math:`Y_m` and :math:`D_m` holds the row sums of :math:`K_m`.
     When all the features are equal this is the blurring mean shift.
 
     Parameters
@@ -129,7 +129,7 @@ def _begin_path(start: ArrayLike, n: int, steps: int) -> Array:
     start = finite_array(start, "start")
     if start.ndim not in (1, 2) or len(start) != n or start.size == 0:
         raise ValueError(
-            f"start must have shape ({n},) or ({n}, m), one position for each row of X, "
+            f"start must have shape ({n},) or ({n}, d), one position for each row of X, "
             f"not {start.shape}"
         )
     steps = whole_number(steps, "steps", least=0)

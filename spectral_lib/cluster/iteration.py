@@ -4,19 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spectral_lib.cluster._engine.acceleration import (
-    chebyshev,
-    lowest_bound,
-    ritz_pairs,
-    safe_degree,
-)
+from spectral_lib.cluster._engine.acceleration import chebyshev_steps, rayleigh_ritz
 from spectral_lib.samples.eigen import fix_signs
-from spectral_lib.validation import Array, Seed, positive_number, require_memory, whole_number
+from spectral_lib.validation import (
+    Array,
+    Seed,
+    finite_array,
+    positive_number,
+    require_memory,
+    whole_number,
+)
 
 __all__ = ["Iteration", "iterate_to_eigenvectors"]
 
 _SPARE_COLUMNS = 6
-_MAX_DEGREE = 1000
 
 
 class Iteration(NamedTuple):
@@ -77,7 +78,7 @@ def iterate_to_eigenvectors(
     max_steps : int
         The most steps to take. If they run out, ``converged`` is false.
     semidefinite : bool
-        Promise that no eigenvalue is negative, which saves looking for the lowest.
+        Promise that no eigenvalue is negative, which saves steps.
     accelerate : bool
         Combine the steps into Chebyshev polynomials of :math:`S`. A relative gap :math:`g` then
         costs of the order of :math:`g^{-1/2}` steps, where plain steps cost :math:`g^{-1}`.
@@ -95,6 +96,8 @@ def iterate_to_eigenvectors(
     >>> found.values.round(4), found.converged
     (array([1.  , 0.98]), True)
     """
+    if not hasattr(operator, "dtype"):
+        operator = finite_array(operator, "operator")
     n, count = _checked_size(operator, count)
     tol, max_steps = positive_number(tol, "tol"), whole_number(max_steps, "max_steps", least=0)
     columns = min(n, count + _SPARE_COLUMNS)
@@ -106,39 +109,33 @@ def iterate_to_eigenvectors(
     def multiply(block: Array) -> Array:
         return np.asarray(operator @ block.astype(precision, copy=False), dtype=np.float64)
 
-    lowest = 0.0 if semidefinite else lowest_bound(multiply, n, columns + 10, generator)
     block: Array = generator.standard_normal((n, columns))
-    steps = 0
+    steps, lowest = 0, 0.0
     while True:
-        values, block, moved = ritz_pairs(multiply, block)
+        values, block, moved = rayleigh_ritz(multiply, block)
         residual = moved - block * values
-        gram = residual.T @ residual
-        error = np.sqrt(np.linalg.norm(gram[:count, :count], 2))
         gap = values[count - 1] - values[count] if count < columns else np.inf
-        converged = bool(error <= max(tol * gap, rounding))
+        converged = bool(np.linalg.norm(residual[:, :count], 2) <= max(tol * gap, rounding))
         if converged or steps >= max_steps:
             return Iteration(values[:count], fix_signs(block[:, :count]), steps, converged)
 
-        errors = np.sqrt(np.diag(gram))
-        if values[-1] < lowest - rounding:
-            lowest = min(-1.0, values[-1])
+        errors = np.linalg.norm(residual, axis=0)
+        if not semidefinite or values[-1] < -rounding:
+            # An eigenvalue below this estimate grows, until the block shows it.
+            lowest = max(-1.0, min(lowest, values[-1] - errors[-1]))
         # Growing by half at a time overshoots the step at which the rule is met by little.
-        degree = min(steps // 2, max_steps - steps, _MAX_DEGREE) if accelerate else 1
+        degree = min(steps // 2, max_steps - steps) if accelerate else 1
         if degree < 2:
             block, degree = moved - lowest * block, 1
         else:
-            settled = min(int(np.argmax(errors > rounding / 100)), count - 1)
-            # A cut too near the wanted values would stall on a repeated eigenvalue.
-            cut = min(values[-1], lowest + (values[count - 1] - lowest) / (1 + 4 / degree**2))
-            damped = lowest, max(cut, lowest + rounding)
-            top = values[settled] + errors[settled]
-            degree = min(degree, safe_degree(damped, top, rounding))
-            block[:, settled:] = chebyshev(multiply, block, moved, settled, damped, degree)
+            block, degree = chebyshev_steps(
+                multiply, (values, block, moved), errors, count, lowest, degree, rounding
+            )
         steps += degree
 
 
 def _checked_size(operator: Any, count: int) -> tuple[int, int]:
-    shape: tuple[int, ...] = getattr(operator, "shape", ())
+    shape = operator.shape
     if len(shape) != 2 or shape[0] != shape[1]:
         raise ValueError(f"operator must be a square array or LinearOperator, not of shape {shape}")
     if np.dtype(operator.dtype).kind == "c":
