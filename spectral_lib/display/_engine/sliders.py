@@ -94,9 +94,10 @@ def slider(
 
             def draw_still(value: Any) -> None:
                 draw(value)
-                plt.gcf().supxlabel(f"(slider at {title})", fontsize="small", color="0.35")
+                plt.figtext(0.5, 0, f"(slider at {title})", ha="center", va="top", size="small")
 
-            bundle["image/png"] = _render(draw_still, values[first], format="png")
+            still = _render(draw_still, values[first], format="png", bbox_inches="tight")
+            bundle["image/png"] = still
         case _:
             # Written out, since ipywidgets 7 (on Colab) and 8 share no method that makes it.
             view = {"model_id": _live_slider(frame, texts, label, first).model_id}
