@@ -2,7 +2,7 @@
 
 from scipy.optimize import linear_sum_assignment
 
-from spectral_lib.highdim._engine.cells import cluster_masses
+from spectral_lib.highdim._engine.voronoi import cluster_masses
 from spectral_lib.mixtures import Mixture, require_mixture
 from spectral_lib.threads import one_blas_thread
 

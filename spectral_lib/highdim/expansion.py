@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib.highdim._engine import checks
 from spectral_lib.highdim._engine.quadrature import gamma_rule, hermite_coefficients, signed_factors
 from spectral_lib.highdim.equivalent import ClassDifferences, coefficients
 from spectral_lib.kernels import Kernel
@@ -20,14 +21,6 @@ from spectral_lib.mixtures import Mixture
 from spectral_lib.validation import Array, Labels
 
 __all__: list[str] = []
-
-# Beyond these the inner products are far from normal, and the degrees far from their means.
-_FEWEST_FEATURES, _LARGEST_SCATTER = 5, 0.25
-_USE_SIMULATE = "the theory does not apply. Use simulate, for example with simulated_error"
-
-
-class OutsideTheory(ValueError):
-    """No theory of high dimension describes this mixture and kernel."""
 
 
 class Expansion(NamedTuple):
@@ -39,8 +32,6 @@ class Expansion(NamedTuple):
     lengths: Array
     #: The covariance of a group over that of its class.
     scales: Array
-    #: A direction of variance x has about the variance x (1 + stretches[u] x) in group u.
-    stretches: Array
     A: Array
     #: B is ``phi * signs @ phi.T``, where phi has few columns.
     phi: Array
@@ -70,7 +61,9 @@ def taylor_expansion(differences: ClassDifferences, sizes: Labels, kernel: Kerne
     means = (M.T @ M / p)[a][:, a]
     centres = tau / 2 + t[a] / np.sqrt(p) + means.diagonal()
     typical = kernel.profile(p * (centres[:, None] + centres - 2 * means).clip(0))
-    _require_positive(typical @ sizes[a] / 2 - typical.diagonal() + kernel.diagonal, a)
+    checks.require_positive_degrees(
+        typical @ sizes[a] / 2 - typical.diagonal() + kernel.diagonal, a
+    )
     A = kappa * means + alpha * np.outer(s, s) + beta / p * T[a][:, a]
     # In units of kappa the bulk is that of W'W, whatever the kernel. If f' = 0 there is none.
     has_bulk = abs(kappa) > 1e-8 * tau * max(abs(alpha), abs(beta))
@@ -81,7 +74,6 @@ def taylor_expansion(differences: ClassDifferences, sizes: Labels, kernel: Kerne
         sizes=sizes[a] / 2,
         lengths=tau / 2 + s,
         scales=ones,
-        stretches=0 * ones,
         A=A / unit,
         phi=B * ones[:, None],
         signs=np.ones(1),
@@ -96,22 +88,12 @@ def taylor_expansion(differences: ClassDifferences, sizes: Labels, kernel: Kerne
     )
 
 
-def hermite_expansion(
-    mixture: Mixture, sizes: Labels, kernel: Kernel, smallest: float = 1
-) -> Expansion:
-    """Return the best linear fit of each entry, at this n and p, and keep the rest as noise.
-
-    The outermost group of a class stands for its longest points, and has at least ``smallest``.
-    """
+def hermite_expansion(mixture: Mixture, sizes: Labels, kernel: Kernel) -> Expansion:
+    """Return the best linear fit of each entry, at this n and p, and keep the rest as noise."""
     (k, p), n = mixture.means.shape, sizes.sum()
     traces, products, distances, along = _class_moments(mixture)
-    features = (sizes @ traces) ** 2 / (n * sizes @ products.diagonal())
-    if features < _FEWEST_FEATURES:
-        raise OutsideTheory(
-            f"mixture has in effect only {features:.1f} features, (tr C)^2 / tr C^2, and with "
-            f"fewer than {_FEWEST_FEATURES} {_USE_SIMULATE}"
-        )
-    a, counts, e = gamma_rule(traces, 2 * products.diagonal(), sizes, smallest)
+    checks.require_many_features((sizes @ traces) ** 2 / (n * sizes @ products.diagonal()))
+    a, counts, e = gamma_rule(traces, 2 * products.diagonal(), sizes)
     c = np.divide(e, traces[a], out=np.ones(len(a)), where=e > 0)
 
     # |x_i - x_j|^2 / p is a constant less 2 G, and G is nearly normal, with two parts.
@@ -124,16 +106,10 @@ def hermite_expansion(
     )
     others = h[0] @ counts - h[0].diagonal()
     d = (others + kernel.diagonal) / n
-    _require_positive(n * d, a)
-    scatter = np.sqrt(np.sum(h[1:] ** 2, axis=0) @ counts) / np.abs(others).clip(1e-300)
-    if (
-        np.abs(others).max() <= 1e-9 * abs(kernel.diagonal)
-        or counts @ scatter > _LARGEST_SCATTER * n
-    ):
-        raise OutsideTheory(
-            "kernel sees only the diagonal and the few nearest neighbours of a point, so "
-            f"{_USE_SIMULATE}, or widen the kernel"
-        )
+    checks.require_positive_degrees(n * d, a)
+    checks.require_steady_degrees(
+        others, np.sum(h[1:] ** 2, axis=0) @ counts, counts, kernel.diagonal
+    )
 
     h /= np.sqrt(np.outer(d, d))
     h1 = h[1] / np.sqrt(v) * (v > 1e-300)
@@ -157,7 +133,6 @@ def hermite_expansion(
         sizes=counts,
         lengths=e,
         scales=c,
-        stretches=(e - traces[a]) / products.diagonal()[a].clip(1e-300),
         A=h[0],
         phi=phi,
         signs=signs,
@@ -171,15 +146,6 @@ def hermite_expansion(
         unit=1.0,
         ceiling=float(n) if least >= 0 else np.inf,
     )
-
-
-def _require_positive(degrees: Array, classes: Labels) -> None:
-    """Refuse a kernel that gives some typical point a degree with no square root."""
-    if (degrees <= 0).any():
-        raise ValueError(
-            f"kernel gives a typical point of class {classes[degrees.argmin()]} the degree "
-            f"{degrees.min():.3g}, but degrees must be positive"
-        )
 
 
 def _class_moments(mixture: Mixture) -> tuple[Array, Array, Array, Array]:

@@ -2,20 +2,19 @@
 
 import copy
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.cluster.hierarchy import complete, fcluster
 
+from spectral_lib.highdim._engine.checks import OutsideTheory, nonempty_sizes
 from spectral_lib.highdim._engine.population import Population, estimate_population
-from spectral_lib.highdim.expansion import OutsideTheory
+from spectral_lib.highdim._engine.two_sample import distinct_classes
 from spectral_lib.highdim.kernel_search import predicted_error
 from spectral_lib.highdim.model import SpikedModel
 from spectral_lib.highdim.simulation import clustering_error, simulate
 from spectral_lib.kernels import Kernel, require_kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, Labels, Seed, as_labels, as_rows, whole_number
+from spectral_lib.validation import Seed, as_labels, as_rows, whole_number
 
 __all__ = ["forecast_error"]
 
@@ -23,8 +22,6 @@ _POINTS_IN_ALL_DRAWS = 16_000
 _LARGEST_SIMULATED = 4_000
 # Below this p / n the error has settled, and a theory for large p has nothing to add.
 _NEGLIGIBLE_RATIO = 0.01
-# Two classes differ if the kernel sets them this many standard errors apart, on so many rows.
-_EVIDENCE, _ROWS_TESTED = 3, 1000
 
 
 def forecast_error(
@@ -102,8 +99,7 @@ def forecast_error(
     if k < 2:
         raise ValueError("y must have at least 2 classes")
     shares = Mixture(counts / len(X), np.zeros(k), np.zeros(k))
-    if not (sizes := shares.class_sizes(n)).all():
-        raise ValueError(f"class {sizes.argmin()} is empty when n is {n}")
+    nonempty_sizes(shares, n)
     # The weights are in X now, and the model has axes of its own.
     kernel = copy.copy(kernel)
     kernel.feature_weights = None
@@ -111,9 +107,8 @@ def forecast_error(
     has_spare_rows = 2 * n <= len(X)
     # A model would take a chance difference between two classes for a real one, so classes that
     # the labelled rows do not tell apart share one source.
-    sources = (
-        np.arange(k) if has_spare_rows and n <= _LARGEST_SIMULATED else _sources(X, labels, kernel)
-    )
+    needs_model = not has_spare_rows or n > _LARGEST_SIMULATED
+    sources = distinct_classes(X, labels, kernel) if needs_model else np.arange(k)
     pooled = sources[labels]
     population = Population(pooled, X) if has_spare_rows else estimate_population(X, pooled)
     simulated = min(n, max(_LARGEST_SIMULATED, 2 * len(X) // counts.min()))
@@ -138,29 +133,3 @@ def forecast_error(
         return error
     near, far = (predicted_error(model, ranks) for model in models)
     return float(np.clip(error + far - near, 0, 1 - 1 / k))
-
-
-def _sources(X: Array, labels: Labels, kernel: Kernel) -> Labels:
-    """Number the classes so that two share a number only if the kernel cannot tell them apart."""
-    rng, classes = np.random.default_rng(0), np.unique(labels)
-    rows = [X[rng.permutation(np.flatnonzero(labels == a))[:_ROWS_TESTED]] for a in classes]
-    if (fewest := min(map(len, rows))) < 4:
-        raise ValueError(f"y must have at least 4 rows in every class, but one has {fewest}")
-    scores = [_separation(*pair, kernel) for pair in combinations(rows, 2)]
-    clusters = fcluster(complete(np.maximum(scores, 0)), _EVIDENCE, "distance")
-    first = [np.argmax(clusters == cluster) for cluster in clusters]
-    return np.unique(first, return_inverse=True)[1]
-
-
-def _separation(first: Array, second: Array, kernel: Kernel) -> float:
-    """Return the kernel two-sample statistic, in standard errors of labels that are noise."""
-    K = kernel(np.vstack([first, second]))
-    m = len(K)
-    # Centre the entries off the diagonal, so that each row of them adds up to zero.
-    np.fill_diagonal(K, 0)
-    sums = K.sum(axis=1)
-    K += (sums.sum() / (m - 1) - sums[:, None] - sums) / (m - 2)
-    np.fill_diagonal(K, 0)
-    contrast = np.repeat([1 / len(first), -1 / len(second)], [len(first), len(second)])
-    error = (contrast @ contrast) * np.sqrt(2 * np.sum(K**2) / (m * (m - 3)))
-    return float(abs(contrast @ K @ contrast) / error) if error else 0.0

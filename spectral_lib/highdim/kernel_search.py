@@ -6,27 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib.highdim._engine.ranks import as_ranks
 from spectral_lib.highdim.equivalent import class_differences
 from spectral_lib.highdim.model import SpikedModel
-from spectral_lib.highdim.partition import as_ranks
 from spectral_lib.highdim.simulation import clustering_error, simulate
 from spectral_lib.kernels import QuadraticKernel
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import (
-    Array,
-    Seed,
-    finite_array,
-)
+from spectral_lib.validation import Array, Seed, finite_array
 
 __all__ = ["ErrorMap", "best_kernel", "error_map", "predicted_error"]
 
 # The default mesh, as tau f'/f and tau^2 f''/f, which do not depend on the units of the data.
 SLOPES = np.array([-4, -2, -1, -0.5, -0.25, 0])
 CURVATURES = np.array([0, 0.5, 1, 2, 4, 8, 16])
+# Every kernel of a map gets the same random numbers, so few draws are enough to compare them.
+_MAP_DRAWS = 12
 
 
 def predicted_error(model: SpikedModel, ranks: Sequence[int] = ()) -> float:
-    """Return the predicted error of k-means on the eigenvectors of given ranks.
+    """Return the predicted error of k-means on the eigenvectors with given indices.
 
     ``model.error_rate()`` uses the informative spikes wherever they lie. A user without labels
     does not know which those are, and takes the largest eigenvalues. This is the error of doing
@@ -37,7 +35,8 @@ def predicted_error(model: SpikedModel, ranks: Sequence[int] = ()) -> float:
     model : SpikedModel
         The model.
     ranks : sequence of int, optional
-        0 is the largest eigenvalue and -1 the smallest. The default is the k - 1 largest.
+        The indices: 0 is the largest eigenvalue other than the trivial one, and -1 the smallest.
+        The default is the k - 1 largest.
 
     Returns
     -------
@@ -58,7 +57,7 @@ def predicted_error(model: SpikedModel, ranks: Sequence[int] = ()) -> float:
     if not isinstance(model, SpikedModel):
         raise TypeError(f"model must be a SpikedModel, not {type(model).__name__}")
     wanted = as_ranks(ranks, model.n, max(len(model.sizes) - 1, 1)) % (model.n - 1)
-    return model._error(np.unique(wanted).tolist())
+    return model._solver.error(np.unique(wanted).tolist())
 
 
 class ErrorMap(NamedTuple):
@@ -115,8 +114,9 @@ def error_map(
     r"""Predict the error of k-means on the k - 1 leading eigenvectors, over a mesh of kernels.
 
     Only :math:`f'/f` and :math:`f''/f` at :math:`\tau` move the eigenvectors, so the kernels form
-    a plane. Each kernel takes about half a second, or a tenth of that in the limit, which is
-    optimistic where :math:`f''` is far larger than :math:`f'`.
+    a plane. Each kernel takes about a tenth of a second, and its error is a mean over fewer
+    draws than in :func:`predicted_error`, with a standard error near 0.01. The limit is
+    quicker, but optimistic where :math:`f''` is far larger than :math:`f'`.
 
     Parameters
     ----------
@@ -160,7 +160,7 @@ def error_map(
             model = constant.with_kernel(found.kernel(*cell))
         except ValueError:
             continue
-        found.errors[cell] = predicted_error(model)
+        found.errors[cell] = model._solver.error(list(range(mixture.n_components - 1)), _MAP_DRAWS)
     return found
 
 

@@ -1,26 +1,21 @@
 """Choosing a kernel without labels: cluster with many, and score the results."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Sequence
+from itertools import combinations, product
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from spectral_lib.distances import squared_distances
+from spectral_lib.highdim._engine.ranks import eigenpairs_by_rank
 from spectral_lib.highdim.equivalent import estimate_tau
 from spectral_lib.highdim.kernel_search import CURVATURES, SLOPES
-from spectral_lib.highdim.partition import eigenpairs_by_rank, k_means_labels
+from spectral_lib.highdim.partition import k_means_labels
 from spectral_lib.highdim.simulation import alignment
 from spectral_lib.kernels import Kernel, QuadraticKernel, require_kernel
 from spectral_lib.samples.cuts import normalised_cut_of, ratio_cut_of
-from spectral_lib.validation import (
-    Labels,
-    Seed,
-    as_rows,
-    require_memory,
-    whole_number,
-)
+from spectral_lib.validation import Labels, Seed, as_rows, require_memory, whole_number
 
 __all__ = ["Trial", "choose_kernel", "try_kernels"]
 
@@ -103,8 +98,11 @@ def try_kernels(
         raise ValueError("the rows of X are all equal, so there is nothing to cluster")
     require_memory(4 * n**2, f"X is too large: a search over its {n} by {n} kernel matrices")
     generator, squared = np.random.default_rng(rng), squared_distances(X)
+    if kernels is None:
+        mesh = filter(any, product(SLOPES / tau, CURVATURES / tau**2))
+        kernels = [QuadraticKernel(1, *derivatives, tau=tau, dim=p) for derivatives in mesh]
     trials = []
-    for kernel in _mesh(tau, p) if kernels is None else kernels:
+    for kernel in kernels:
         require_kernel(kernel).require_dim(p)
         K = kernel.overwrite(squared.copy()) if kernel.feature_weights is None else kernel(X)
         if K.sum(axis=1).min() <= 0:
@@ -168,10 +166,3 @@ def choose_kernel(
         return smallest >= _SMALLEST_CLUSTER * len(trial.labels) / n_clusters, trial.explained
 
     return max(trials, key=merit)
-
-
-def _mesh(tau: float, dim: int) -> Iterator[QuadraticKernel]:
-    for slope in SLOPES / tau:
-        for curvature in CURVATURES / tau**2:
-            if slope or curvature:
-                yield QuadraticKernel(1, slope, curvature, tau=tau, dim=dim)

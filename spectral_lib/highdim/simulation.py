@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from tqdm import tqdm
 
-from spectral_lib.highdim.partition import as_ranks, k_means_labels, laplacian_eigenpairs
+from spectral_lib.highdim._engine.checks import nonempty_sizes
+from spectral_lib.highdim._engine.ranks import as_ranks
+from spectral_lib.highdim.partition import k_means_labels, laplacian_eigenpairs
 from spectral_lib.kernels import Kernel
-from spectral_lib.mixtures import Mixture, require_mixture
+from spectral_lib.mixtures import Mixture
 from spectral_lib.threads import single_threaded
 from spectral_lib.validation import Array, Seed, as_labels, as_rows, whole_number
 
@@ -266,8 +268,7 @@ def simulated_error(
     >>> simulated_error(mixture, sl.GaussianKernel(10.0), 100, rng=0)
     0.0
     """
-    if not (sizes := require_mixture(mixture).class_sizes(n)).all():
-        raise ValueError(f"class {sizes.argmin()} is empty when n is {n}")
+    nonempty_sizes(mixture, n)
     generator = np.random.default_rng(rng)
     X, y = mixture.sample(n, generator, exact_sizes=True)
     return clustering_error(X, y, kernel, generator, ranks=ranks)

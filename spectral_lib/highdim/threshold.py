@@ -1,10 +1,10 @@
 r"""The phase transition at finite n, where it is rounded by a law that all models share.
 
-The simplest model is :math:`\theta e_1 e_1^\top` plus a symmetric Gaussian matrix of size N, whose
+The simplest model is :math:`\theta e_1 e_1^\top` plus a symmetric Gaussian matrix of size m, whose
 bulk is [-2, 2]. In the limit, for :math:`\theta > 1`, its top eigenvalue is
 :math:`\theta + 1/\theta` and the squared first entry of the eigenvector is :math:`1 - 1/\theta^2`.
 Reflections that keep :math:`e_1` make the matrix tridiagonal, and then its first few
-:math:`N^{1/3}` rows decide both.
+:math:`m^{1/3}` rows decide both.
 """
 
 import numpy as np
@@ -19,14 +19,14 @@ _BISECTIONS = 24
 def rounded_threshold(
     theta: float, size: float, draws: int = 512, rng: Seed = 0
 ) -> tuple[Array, Array]:
-    r"""Draw the top eigenvalue and the eigenvector's overlap in the simplest spiked model.
+    r"""Draw the top eigenvalue and the eigenvector's alignment in the simplest spiked model.
 
     Parameters
     ----------
     theta : float
         The strength :math:`\theta` of the spike, for which the threshold is 1.
     size : float
-        The size N of the matrix, which need not be whole.
+        The size m of the matrix, which need not be whole.
     draws : int
         The number of matrices.
     rng : int or generator, optional
@@ -34,31 +34,31 @@ def rounded_threshold(
 
     Returns
     -------
-    eigenvalues, overlaps : arrays of shape (draws,)
+    eigenvalues, alignments : arrays of shape (draws,)
         The top eigenvalue of each matrix, and the squared first entry of its eigenvector.
 
     Examples
     --------
-    At the threshold the limit has the eigenvalue 2 and the overlap 0.
+    At the threshold the limit has the eigenvalue 2 and the alignment 0.
 
     >>> from spectral_lib.highdim.threshold import rounded_threshold
-    >>> eigenvalues, overlaps = rounded_threshold(1, 100)
-    >>> print(f"{eigenvalues.mean():.2f} {overlaps.mean():.2f}")
+    >>> eigenvalues, alignments = rounded_threshold(1, 100)
+    >>> print(f"{eigenvalues.mean():.2f} {alignments.mean():.2f}")
     1.99 0.17
     """
-    theta, N = finite_number(theta, "theta"), positive_number(size, "size")
+    theta, m = finite_number(theta, "theta"), positive_number(size, "size")
     # Above the threshold the eigenvector also decays like theta^-j.
-    rows = 2 + int(min(6 * N ** (1 / 3), N - 1, 6 / np.log(max(theta, 1 + 1e-9))))
+    rows = 2 + int(min(6 * m ** (1 / 3), m - 1, 6 / np.log(max(theta, 1 + 1e-9))))
     # Opposite pairs of unit variance leave little sampling error in the means and deviations.
     half = np.random.default_rng(rng).standard_normal(
         (rows, 2, (whole_number(draws, "draws") + 1) // 2)
     )
     normal = np.dstack([half, -half])[:, :, :draws] / np.sqrt(np.mean(half**2, axis=2))[:, :, None]
-    diagonal = normal[:, 0] * np.sqrt(2 / N)
+    diagonal = normal[:, 0] * np.sqrt(2 / m)
     diagonal[0] += theta
-    # The squares beside the diagonal are chi-squared with N - j degrees of freedom, over N.
-    freedom = (N - np.arange(1, rows + 1)).clip(0)[:, None]
-    squares = (freedom + np.sqrt(2 * freedom) * normal[:, 1]).clip(0) / N
+    # The squares beside the diagonal are chi-squared with m - j degrees of freedom, over m.
+    freedom = (m - np.arange(1, rows + 1)).clip(0)[:, None]
+    squares = (freedom + np.sqrt(2 * freedom) * normal[:, 1]).clip(0) / m
 
     low = diagonal.max(axis=0)
     high, pivots = low + 2 * np.sqrt(squares.max(axis=0)) + 1e-9, np.full((rows + 1, draws), np.inf)

@@ -8,6 +8,7 @@ import numpy as np
 from spectral_lib.highdim._engine.covariances import Numbers
 from spectral_lib.highdim._engine.gaps import Gap, outer_gap, solve_real
 from spectral_lib.highdim.resolvent import ConvergenceError, Equations
+from spectral_lib.threads import one_blas_thread
 from spectral_lib.validation import Array
 
 _ITERATIONS = 200
@@ -15,7 +16,7 @@ _ITERATIONS = 200
 _SMOOTH, _OVER_A_GAP = 0.1, 0.8
 
 
-class Probe(NamedTuple):
+class ComplexSolution(NamedTuple):
     """The solution at a point above the real axis, and the inverse Jacobian there."""
 
     z: complex
@@ -41,6 +42,7 @@ class Bulk:
         self.equations, self.cheap, self.resolution = equations, cheap, resolution
 
     @cached_property
+    @one_blas_thread()
     def gaps(self) -> list[Gap]:
         """The intervals outside the support, ascending."""
         gaps = _search(self.cheap, self.resolution)
@@ -68,6 +70,7 @@ class Bulk:
             else 0.0
         )
 
+    @one_blas_thread()
     def density(self, z: Array) -> Array:
         """Return the density, without the atom, at each of the points ``z``."""
         density, sizes = np.zeros(z.shape), self.equations.sizes
@@ -136,8 +139,8 @@ def _middle(gap: Gap) -> float:
 
 
 def _newton(
-    equations: Equations, known: Probe, z: complex, accuracy: float, steps: int
-) -> Probe | None:
+    equations: Equations, known: ComplexSolution, z: complex, accuracy: float, steps: int
+) -> ComplexSolution | None:
     """Solve at z from a known solution. The right one is the only one with every Im h < 0."""
     guess = known.extrapolate(z)
     h = guess if (guess.imag < 0).all() else known.h
@@ -150,20 +153,22 @@ def _newton(
         # Where Newton's step fails, half a step of the plain iteration never does.
         h = h + (step if ((h + step).imag < 0).all() else residual / 2)
         if is_small:
-            return Probe(z, h, inverse)
+            return ComplexSolution(z, h, inverse)
     return None
 
 
-def move(equations: Equations, known: Probe, z: complex, accuracy: float) -> Probe:
+def move(
+    equations: Equations, known: ComplexSolution, z: complex, accuracy: float
+) -> ComplexSolution:
     if probe := _newton(equations, known, z, accuracy, _ITERATIONS):
         return probe
     raise ConvergenceError(f"the equations for the bulk did not converge at z = {z:.6g}")
 
 
-def descend(equations: Equations, target: complex, accuracy: float) -> Probe:
+def descend(equations: Equations, target: complex, accuracy: float) -> ComplexSolution:
     """Return the solution at one point, coming down from where h is almost linear."""
     z = complex(target.real, target.imag + 10 * (equations.width + abs(target.real)))
-    probe = Probe(z, equations.centres - z, np.eye(len(equations.sizes)))
+    probe = ComplexSolution(z, equations.centres - z, np.eye(len(equations.sizes)))
     while probe.z.imag > 3 * target.imag:
         probe = move(equations, probe, complex(z.real, probe.z.imag / 3), 0.1)
         # Once the rest of the way changes h little, it can be taken in one step.

@@ -79,6 +79,12 @@ class Covariances(NamedTuple):
     owners: Labels
 
 
+def symmetric_power(matrices: Array, exponent: float) -> Array:
+    """Raise symmetric matrices to a power, taking their negative eigenvalues for zero."""
+    values, axes = np.linalg.eigh(matrices)
+    return axes * values.clip(1e-12 * (exponent < 0))[..., None, :] ** exponent @ axes.mT
+
+
 def arrange(mixture: Mixture, M: Array, sizes: Labels) -> tuple[Covariances, Covariances]:
     """Return the covariances exactly, and in a form with no large block. Often they are one.
 

@@ -18,7 +18,7 @@ _NEWTON_STEPS = 10
 _WALKING_STEPS = 300
 
 
-class Point(NamedTuple):
+class RealSolution(NamedTuple):
     """A real solution outside the support."""
 
     position: float
@@ -31,7 +31,7 @@ class Point(NamedTuple):
     margin: float
 
 
-def solve_real(equations: Equations, h: Array) -> Point | None:
+def solve_real(equations: Equations, h: Array) -> RealSolution | None:
     """Return the solution near ``h`` that has its position, if Newton's method finds one."""
     m, shares = len(h), equations.sizes / equations.sizes.sum()
     bordered, sides = np.zeros((m + 1, m + 1)), np.zeros((m + 1, 2))
@@ -54,7 +54,7 @@ def solve_real(equations: Equations, h: Array) -> Point | None:
         if error <= (1e-9 + rounding) * (1000 if error > previous / 4 else 1):
             scale = np.sqrt(equations.sizes) / h
             radius = max(np.linalg.eigvalsh(T * np.outer(scale, scale))[-1], 1e-30)
-            point = Point(
+            point = RealSolution(
                 float(-shares @ h), z + step[m], h + step[:m], tangent[:m], T, radius**-0.5 - 1
             )
             return point if radius < 1 else None
@@ -67,14 +67,14 @@ def solve_real(equations: Equations, h: Array) -> Point | None:
 class Gap:
     """An open interval outside the support, and the solutions found in it so far, ascending."""
 
-    def __init__(self, equations: Equations, start: Point) -> None:
+    def __init__(self, equations: Equations, start: RealSolution) -> None:
         self.equations, self.points = equations, [start]
         #: The number of the bulk's eigenvalues above the gap, which tells one gap from another.
         self.above = equations.count_above(1 / start.h)
         self.low = -np.inf if self.above == round(equations.sizes.sum()) else self._walk(-1)
         self.high = np.inf if self.above == 0 else self._walk(1)
 
-    def at(self, position: float) -> Point:
+    def at(self, position: float) -> RealSolution:
         """Return the solution at a position that is known to lie in the gap."""
         while True:
             near = min(self.points, key=lambda point: abs(point.position - position))
@@ -87,7 +87,7 @@ class Gap:
             else:
                 raise self._failure(near)
 
-    def _step(self, start: Point, distance: float) -> Point | None:
+    def _step(self, start: RealSolution, distance: float) -> RealSolution | None:
         """Return and keep the solution at this distance, if it is found and is in this gap."""
         guess = start.h + distance * start.tangent
         point = solve_real(self.equations, guess) if (guess * start.h > 0).all() else None
@@ -122,7 +122,7 @@ class Gap:
             here, stride = there, stride * min(ahead, 2)
         raise self._failure(here)
 
-    def _failure(self, point: Point) -> ConvergenceError:
+    def _failure(self, point: RealSolution) -> ConvergenceError:
         return ConvergenceError(
             f"the equations for the bulk did not converge in the gap near z = {point.z:.6g}, "
             "so a spike could be missed there"

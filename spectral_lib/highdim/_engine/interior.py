@@ -14,7 +14,7 @@ from spectral_lib.highdim._engine.bulk import descend, move
 from spectral_lib.highdim._engine.covariances import Numbers
 from spectral_lib.highdim._engine.gaps import Gap
 from spectral_lib.highdim._engine.roots import edge_scale
-from spectral_lib.highdim.spikes import SpikeMatrix
+from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
 from spectral_lib.validation import Array
 
 _ANGLE, _FIRST_DEPTH, _GROWTH = 0.12, 0.02, 1.15

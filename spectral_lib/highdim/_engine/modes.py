@@ -8,18 +8,18 @@ import numpy as np
 from scipy.linalg import eigh
 
 from spectral_lib.highdim._engine.bulk import Bulk
-from spectral_lib.highdim._engine.roots import Root, edge_scale, roots_in, roots_inside
-from spectral_lib.highdim.eigenvectors import (
-    NEGLIGIBLE,
+from spectral_lib.highdim._engine.covariances import symmetric_power
+from spectral_lib.highdim._engine.entries import (
     Eigenvector,
     Entries,
-    Spike,
     entries,
     fluctuations,
     trivial_eigenvector,
 )
+from spectral_lib.highdim._engine.roots import Root, edge_scale, roots_in, roots_inside
+from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
+from spectral_lib.highdim.eigenvectors import NEGLIGIBLE, Spike
 from spectral_lib.highdim.expansion import Expansion
-from spectral_lib.highdim.spikes import SpikeMatrix
 from spectral_lib.highdim.threshold import rounded_threshold
 from spectral_lib.validation import Array
 
@@ -35,7 +35,7 @@ class Mode(NamedTuple):
     #: The eigenvalue in each draw, before it meets those of the other modes.
     values: Array
     #: In each draw, the factor on the means and the own noise, and that on the others' noise.
-    factors: Array
+    gains: Array
     deviation: float
 
 
@@ -53,14 +53,21 @@ class Spectrum:
         #: The indices of the isolated eigenvalues, ascending.
         self.isolated = sorted(index for index in self.modes if index is not None)
 
-    def has(self, index: int) -> bool:
+    def has(self, index: int | None) -> bool:
         """Return whether the eigenvector of this index is more than noise alike in all groups."""
         if index not in self.modes and index in self._inside:
             self._add(self._inside[index])
         return index in self.modes
 
     def spike(self, index: int | None) -> Spike:
-        """Return what a user sees of one mode."""
+        """Return what a user sees of one mode. A top eigenvector with no mode is noise."""
+        if not self.has(index):
+            edges = self.expansion.shift + self.expansion.unit * self.bulk.support
+            edge, zeros = (
+                min(edges.max(), self.expansion.ceiling),
+                np.zeros(self.expansion.y.shape[2]),
+            )
+            return Spike(float(edge), 0.0, zeros, zeros + 1 / self.n, index, 0.0)
         values, deviation = self.modes[index].values, self.modes[index].deviation
         if not self.limit and index is not None:
             values = (
@@ -81,14 +88,13 @@ class Spectrum:
 
     def class_moments(self, indices: list[int | None]) -> tuple[Array, Array]:
         """Return the means and the covariances of some modes' entries in each class."""
-        kept, added = np.sqrt([np.mean(self.modes[i].factors ** 2, axis=1) for i in indices]).T
+        kept, added = np.sqrt([np.mean(self.modes[i].gains ** 2, axis=1) for i in indices]).T
         means, own, others = self.law(indices)
         offsets = (means - self._by_class(means)[self.expansion.classes]) * kept
         covariances = own * np.outer(kept, kept) + others * np.outer(added, added)
         covariances += offsets[:, :, None] * offsets[:, None, :]
-        values, axes = np.linalg.eigh(self._by_class(covariances))
         # A singular covariance can come out slightly indefinite.
-        return self._by_class(means) * kept, axes * values.clip(0)[:, None, :] @ axes.mT
+        return self._by_class(means) * kept, symmetric_power(self._by_class(covariances), 1)
 
     @cached_property
     def values(self) -> Array:
@@ -112,7 +118,7 @@ class Spectrum:
         return np.linalg.eigvalsh(np.tril(noise * self.couplings, -1) + diagonals)[:, ::-1]
 
     @cached_property
-    def _inside(self) -> dict[int, Root]:
+    def _inside(self) -> dict[int | None, Root]:
         ends = [] if self.limit else [(self.bulk.gaps[0], -1), (self.bulk.gaps[-1], 1)]
         return {r.above: r for gap, side in ends for r in roots_inside(gap, self.matrix, side)}
 
@@ -139,15 +145,15 @@ class Spectrum:
         noise = float(np.clip(self.expansion.sizes @ others, 1e-12, 1 - 1e-12))
         theta, scale = noise**-0.5, edge_scale(gap, side)
         N = np.clip((abs(z - edge) / scale * theta / (theta - 1) ** 2) ** 1.5, *_SIZES)
-        tops, overlaps = rounded_threshold(1 + root.reach * (theta - 1), N, DRAWS, seed)
+        tops, alignments = rounded_threshold(1 + root.reach * (theta - 1), N, DRAWS, seed)
         if root.reach > 0:
             offsets = (tops - theta - 1 / theta) * mode.deviation / np.sqrt(2 * (1 - noise) / N)
         else:
             offsets = (tops - 2) * scale * N ** (2 / 3) + self._length_noise(
                 mode.vector, root.point.h
             )
-        factors = np.sqrt([overlaps / (1 - noise), (1 - overlaps) / noise])
-        return mode._replace(values=mode.values + side * offsets, factors=factors)
+        gains = np.sqrt([alignments / (1 - noise), (1 - alignments) / noise])
+        return mode._replace(values=mode.values + side * offsets, gains=gains)
 
     def _length_noise(self, vector: Eigenvector, h: Array) -> Array:
         """Draw the change in an edge that comes from the lengths' scatter within each group."""

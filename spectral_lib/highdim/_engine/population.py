@@ -68,7 +68,7 @@ def estimate_population(X: Array, labels: Labels) -> Population:
     if (unit := np.abs(noise).max()) == 0:
         return Population(labels, X)
     means = (means - weights @ means) / unit
-    values, scores, mean_scores = _principal_axes(noise / unit, means)
+    values, scores, mean_scores = _pooled_axes(noise / unit, means)
     m = _count_strong(values, len(noise))
     if len(values) - m < 2 * k:
         return Population(labels, X)
@@ -103,7 +103,7 @@ def _contrasts(rows: Array) -> Array:
     return centred[1:] - centred[0] / (np.sqrt(len(rows)) + 1)
 
 
-def _principal_axes(noise: Array, means: Array) -> tuple[Array, Array, Array]:
+def _pooled_axes(noise: Array, means: Array) -> tuple[Array, Array, Array]:
     """Return the pooled covariance's eigenvalues, and the rows and means on its axes."""
     N, p = noise.shape
     values, vectors = np.linalg.eigh(noise.T @ noise if p <= N else noise @ noise.T)

@@ -15,12 +15,10 @@ _MOST_GROUPS, _MOST_GROUPS_IN_ALL = 7, 60
 _SMALLEST_TERM, _MOST_TERMS = 0.05, 4
 
 
-def gamma_rule(
-    means: Array, variances: Array, sizes: Labels, smallest: float
-) -> tuple[Labels, Array, Array]:
+def gamma_rule(means: Array, variances: Array, sizes: Labels) -> tuple[Labels, Array, Array]:
     """Return the class, size and node of each group, from a gamma law's Gauss rule for each class.
 
-    The rule has as many nodes as leave at least ``smallest`` points to the outermost.
+    The rule has as many nodes as leave at least one point to the outermost.
     """
     classes, counts, nodes = [], [], []
     most = int(np.clip(_MOST_GROUPS_IN_ALL // len(sizes), 2, _MOST_GROUPS))
@@ -32,7 +30,7 @@ def gamma_rule(
             beside = np.sqrt(j[1:] * (variance + j[:-1] * scale**2))
             points, vectors = eigh_tridiagonal(mean + 2 * j * scale, beside)
             # The trivial eigenvector takes up one group, so there must be another.
-            if size * np.min(vectors[0] ** 2) >= smallest or order * len(sizes) == 2:
+            if size * np.min(vectors[0] ** 2) >= 1 or order * len(sizes) == 2:
                 break
         classes += [a] * order
         counts += list(size * vectors[0] ** 2)

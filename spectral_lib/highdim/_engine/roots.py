@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import brentq
 
-from spectral_lib.highdim._engine.gaps import Gap, Point
-from spectral_lib.highdim.spikes import SpikeMatrix
+from spectral_lib.highdim._engine.gaps import Gap, RealSolution
+from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
 from spectral_lib.validation import Array
 
 # The share of h by which to step back from an edge, to take derivatives there.
@@ -20,7 +20,7 @@ class Root(NamedTuple):
     """An eigenvalue, with a basis of its eigenvectors."""
 
     gap: Gap
-    point: Point
+    point: RealSolution
     #: One column of coordinates for each eigenvector, not normalised.
     eta: Array
     #: The number of eigenvalues above it.
@@ -70,7 +70,7 @@ def roots_in(gap: Gap, matrix: SpikeMatrix) -> list[Root]:
     return roots
 
 
-def edge_points(gap: Gap, side: int) -> tuple[Point, Point]:
+def edge_points(gap: Gap, side: int) -> tuple[RealSolution, RealSolution]:
     """Return the solution at the upper (1) or lower (-1) edge of a bulk, and one just outside."""
     edge, far = gap.points[0], gap.points[-1]
     edge, far = (edge, far) if side > 0 else (far, edge)

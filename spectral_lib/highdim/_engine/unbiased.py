@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
+from spectral_lib.highdim._engine.covariances import symmetric_power
 from spectral_lib.validation import Array, Labels
 
 _VARIANCE_LEVELS = 32
@@ -64,8 +65,7 @@ def mean_axes(
     trust = 1 / (1 + 8 * np.sum(errors * (traces.second @ errors), axis=0))
     covariances *= np.sqrt(np.outer(trust, trust))
     covariances += (traces.first / dim)[:, None, None] * np.diag(1 - trust)
-    values, vectors = np.linalg.eigh(covariances)
-    covariances = vectors * values.clip(0)[:, None, :] @ vectors.mT
+    covariances = symmetric_power(covariances, 1)
 
     # The variances r and 1/r, with masses 1/(1 + r) and r/(1 + r), have mean 1 and any spread.
     pooled = (counts / N @ covariances.diagonal(axis1=1, axis2=2)).clip(1e-30)
@@ -83,8 +83,7 @@ def variances_with(traces: Traces, shares: Array, dim: int, count: int) -> Array
     if scale == 0:
         return np.ones((k, count))
     mean = traces.first / (dim * scale)
-    values, vectors = np.linalg.eigh(traces.second / (dim * scale**2) - np.outer(mean, mean))
-    spread = vectors * values.clip(0) @ vectors.T
+    spread = symmetric_power(traces.second / (dim * scale**2) - np.outer(mean, mean), 1)
     third = shares @ traces.third / (dim * scale**3)
     levels = min(count, max(_VARIANCE_LEVELS, 2 * k))
     repeats = np.bincount(np.arange(count) % levels)
@@ -99,6 +98,6 @@ def variances_with(traces: Traces, shares: Array, dim: int, count: int) -> Array
         return np.concatenate([10 * offsets @ mass, second, [skew]])
 
     signs = np.random.default_rng(0).uniform(-1, 1, (k, levels))
-    start = mean[:, None] * np.exp(np.tanh(vectors * np.sqrt(values.clip(0)) @ vectors.T @ signs))
+    start = mean[:, None] * np.exp(np.tanh(symmetric_power(spread, 0.5) @ signs))
     fit = least_squares(misfit, np.sqrt(start).ravel(), ftol=1e-4, gtol=1e-6, max_nfev=60)
     return np.repeat(fit.x.reshape(k, levels) ** 2, repeats, axis=1) + 1e-30

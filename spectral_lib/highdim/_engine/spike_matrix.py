@@ -22,8 +22,6 @@ from spectral_lib.highdim.expansion import Expansion
 from spectral_lib.highdim.resolvent import Equations
 from spectral_lib.validation import Array
 
-__all__: list[str] = []
-
 
 class SpikeMatrix:
     """E on the coordinates that are orthogonal to the trivial eigenvector."""
@@ -42,11 +40,7 @@ class SpikeMatrix:
         #: The group of each coordinate. The m indicators come first.
         self.groups = np.concatenate([np.arange(m), groups])
         roots, spread = np.sqrt(expansion.sizes[self.groups]), np.sqrt(expansion.scales)
-        # A long point owes its length mostly to the directions of large variance.
-        stretch = (1 + expansion.stretches[groups] * gram.diagonal()[k + factors]).clip(0)
-        shares = expansion.sizes[groups] / np.bincount(factors, expansion.sizes[groups])[factors]
-        stretch /= np.bincount(factors, shares * stretch)[factors]
-        loadings = np.vstack([np.zeros((m, c)), np.eye(c)[k + factors] * stretch[:, None] ** 0.5])
+        loadings = np.vstack([np.zeros((m, c)), np.eye(c)[k + factors]])
         #: The coordinates of the vector with entries w_i' x are ``projections @ x``.
         self.projections = roots[:, None] * loadings @ gram
 

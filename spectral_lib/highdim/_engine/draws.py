@@ -7,6 +7,7 @@ and the best relabelling gains from chance. Neither the data nor their kernel ma
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from spectral_lib.highdim._engine.covariances import symmetric_power
 from spectral_lib.highdim._engine.interior import Interior, interior
 from spectral_lib.highdim._engine.modes import DRAWS, Spectrum
 from spectral_lib.highdim.expansion import Expansion
@@ -14,29 +15,30 @@ from spectral_lib.highdim.partition import k_means_labels
 from spectral_lib.highdim.simulation import misclassification
 from spectral_lib.validation import Array, Labels
 
-_ROWS_TIMES_CLASSES = 40_000
-_MOST_DRAWS = 32
+# Beyond this many rows, k-means on a sample is k-means on the law.
+_MOST_ROWS = 40_000
+# Beyond this many rows times classes, the error varies less and fewer draws are made.
+_SMALL_SAMPLE = 1250
 
 
-def sampled_error(spectrum: Spectrum, indices: list[int | None], seed: int) -> float:
-    """Return the mean error over a fixed set of draws."""
-    rng, isolated = np.random.default_rng(seed), spectrum.isolated
+def sampled_error(spectrum: Spectrum, indices: list[int | None], draws: int) -> float:
+    """Return the mean error over a fixed set of draws, of which a large sample needs fewer."""
+    rng, isolated = np.random.default_rng(0), spectrum.isolated
     totals = spectrum.expansion.sizes @ spectrum.matrix.equations.members
-    # Beyond this many rows, k-means on a sample is k-means on the law.
-    sizes = np.ceil(totals * min(1, _ROWS_TIMES_CLASSES / spectrum.n) - 1e-6).astype(int)
+    sizes = np.ceil(totals * min(1, _MOST_ROWS / spectrum.n) - 1e-6).astype(int)
     k, n, classes = len(sizes), sizes.sum(), np.repeat(np.arange(len(sizes)), sizes)
     chosen = [isolated.index(i) for i in indices if i in isolated]
     inside = _inside(spectrum, [i for i in indices if i is not None and i not in isolated])
     inside = [one._replace(loadings=one.loadings * np.sqrt(spectrum.n / n)) for one in inside]
     means, *covariances = spectrum.law([*isolated, None])
-    roots = _power(np.array(covariances), 0.5)
-    factors = np.ones((DRAWS, 2, len(isolated) + 1))
+    roots = symmetric_power(np.array(covariances), 0.5)
+    gains = np.ones((DRAWS, 2, len(isolated) + 1))
     for j, index in enumerate(isolated):
-        factors[:, :, j] = spectrum.modes[index].factors.T
+        gains[:, :, j] = spectrum.modes[index].gains.T
 
-    # Draws at even steps through the overlaps of the last chosen spike represent them all.
-    count = int(np.clip(_ROWS_TIMES_CLASSES // (n * k), 1, _MOST_DRAWS))
-    order = np.argsort(factors[:, 0, max(chosen, default=-1)], kind="stable")
+    # Draws at even steps through the alignments of the last chosen spike represent them all.
+    count = int(np.clip(draws * _SMALL_SAMPLE // (n * k), 2, draws))
+    order = np.argsort(gains[:, 0, max(chosen, default=-1)], kind="stable")
     # Rows are sorted by class and then by length, so each group is a run of them.
     ends = np.cumsum(spectrum.expansion.sizes * (sizes / totals)[spectrum.expansion.classes])
     groups, errors = np.searchsorted(ends, np.arange(n) + 0.5), []
@@ -45,7 +47,7 @@ def sampled_error(spectrum: Spectrum, indices: list[int | None], seed: int) -> f
         noise = rng.standard_normal((2, n, len(isolated) + 1))
         for u in np.unique(groups):
             noise[:, groups == u] @= roots[:, u]
-        rows = (blend @ means + noise[0]) * factors[draw, 0] + noise[1] * factors[draw, 1]
+        rows = (blend @ means + noise[0]) * gains[draw, 0] + noise[1] * gains[draw, 1]
         spikes = _mixed(spectrum, rows[:, :-1], draw)[:, chosen] if chosen else rows[:, :0]
         others = _draw_inside(inside, groups, classes, rng) if inside else rows[:, :0]
         # The eigenvectors of a sample are orthonormal, and orthogonal to the trivial one.
@@ -87,7 +89,7 @@ def _mixed(spectrum: Spectrum, rows: Array, draw: int) -> Array:
     gram = rows.T @ rows
     couplings = spectrum.couplings * gram * np.sqrt(len(rows))
     matrix = np.tril(couplings, -1) + np.diag(spectrum.values[draw])
-    return rows @ _power(gram, -0.5) @ np.linalg.eigh(matrix)[1][:, ::-1]
+    return rows @ symmetric_power(gram, -0.5) @ np.linalg.eigh(matrix)[1][:, ::-1]
 
 
 def _draw_inside(
@@ -101,10 +103,5 @@ def _draw_inside(
     for column, masses in zip(noise.T, (variances * gathered)[:, groups], strict=True):
         row = np.argmax(free * (masses + 1e-300) / rng.exponential(size=len(free)))
         column[row], free[row] = np.hypot(column[row], np.sqrt(masses.sum())), 0
-    noise = noise @ _power(noise.T @ noise, -0.5)
-    return signal + noise @ _power(np.eye(len(vectors)) - signal.T @ signal, 0.5)
-
-
-def _power(matrices: Array, exponent: float) -> Array:
-    values, axes = np.linalg.eigh(matrices)
-    return axes * values.clip(1e-12 * (exponent < 0))[..., None, :] ** exponent @ axes.mT
+    noise = noise @ symmetric_power(noise.T @ noise, -0.5)
+    return signal + noise @ symmetric_power(np.eye(len(vectors)) - signal.T @ signal, 0.5)
