@@ -12,6 +12,27 @@ def _latex(text: str) -> nodes.raw:
     return nodes.raw("", text, format="latex")
 
 
+def _length(part: nodes.Node) -> float:
+    """Guess the printed length in letters. A formula is far shorter than its source."""
+    return len(part.astext()) - 0.7 * sum(len(math.astext()) for math in part.findall(nodes.math))
+
+
+def _fit_to_page(table: nodes.table) -> None:
+    """Share the page's width among the columns. LaTeX would let a long table run off it."""
+    columns = zip(*(row.children for row in table.findall(nodes.row)), strict=True)
+    for spec, cells in zip(table.findall(nodes.colspec), columns, strict=True):
+        words = [
+            len(word) * (1.2 if isinstance(text.parent, nodes.literal) else 1)
+            for cell in cells
+            for text in cell.findall(nodes.Text)
+            if not isinstance(text.parent, nodes.math)
+            for word in text.split()
+        ]
+        longest = max(_length(cell) for cell in cells)
+        spec["colwidth"] = round(3 + max([*words, 2.5 * longest**0.5]))
+    table["classes"].append("colwidths-given")
+
+
 def fit_for_print(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     if app.builder.format != "latex":
         return
@@ -25,6 +46,9 @@ def fit_for_print(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             last = box[-1] if isinstance(box[-1], nodes.paragraph) else box
             last.append(_latex(r"\nobreak\hfill$\square$\par"))
             box.parent.replace(box, box.children)
+    for table in doctree.findall(nodes.table):
+        if "colwidths-given" not in table["classes"]:
+            _fit_to_page(table)
     # sphinx-exercise links to an exercise of another chapter by a label that it never writes.
     for link in list(doctree.findall(nodes.reference)):
         label = link.get("refuri", "").partition("#")[2]
