@@ -48,21 +48,26 @@ def ritz_pairs(mixture: ScaledMixture, count: int) -> RitzPairs:
         evaluate = partial(_combinations, mixture, bases, chosen)
         # A function's squared norm under the other components is at most (norm / eigenvalue)**2.
         return RitzPairs(padded(merged[order], count), norm, _rounding(bases), 1e4 * norm, evaluate)
-    if (ratio := max(basis.ratios.max() for basis in bases)) > LARGEST_RATIO * (1 + 1e-12):
+    ratios = [basis.ratios.max() for basis in bases]
+    if (ratio := max(ratios)) > LARGEST_RATIO * (1 + 1e-12):
         raise ValueError(
             f"the kernel's width is too small: a deviation is {ratio:.6g} times as large, "
             f"and the limit for components that overlap is {LARGEST_RATIO}"
         )
-    for bases in _growing_bases(mixture, count, ratio):
+    for bases, last in _growing_bases(mixture, count, sum(ratios)):
         compression = Compression(*compressed(bases, mixture, overlap))
         values, vectors = _leading_pairs(compression.matrix, count)
-        raised = upper_bounds(compression, bases, count)
-        widths = np.minimum(enclosure_widths(values, compression), np.maximum(raised - values, 0))
-        del compression  # The next matrix may need its memory.
         # A digit costs more the larger the basis is, beyond what a wide component needs anyway.
         rows = len(vectors) - 10 * ratio
-        share = 1e-13 if rows < 600 else 1e-8 if rows < 2000 else 1e-6
-        if (widths <= share * values + 1e-15 * values[0]).all():
+        goal = (1e-13 if rows < 600 else 1e-8 if rows < 2000 else 1e-6) * values + 1e-15 * values[0]
+        widths = enclosure_widths(values, compression)
+        # The other bound takes a second eigenproblem, so first see its value to first order.
+        shares = np.concatenate([np.exp(basis.log_next - basis.log_values) for basis in bases])
+        hoped = np.minimum(widths, compression.tail - values * padded(shares @ vectors**2, count))
+        if (widths > goal).any() and (last or (hoped <= goal).all()):
+            widths = np.clip(upper_bounds(compression, bases, count) - values, 0, widths)
+        del compression  # The next matrix may need its memory.
+        if last or (widths <= goal).all():
             break
     noise = max(1e-13 * values[0], 1e-300)
     known = values[values > noise]
@@ -87,21 +92,20 @@ def upper_bounds(compression: Compression, bases: list[ComponentBasis], count: i
 
 
 def _growing_bases(
-    mixture: ScaledMixture, count: int, ratio: float
-) -> Iterator[list[ComponentBasis]]:
+    mixture: ScaledMixture, count: int, span: float
+) -> Iterator[tuple[list[ComponentBasis], bool]]:
+    """Yield ever larger bases, each with whether it is the last that can be had."""
     k, dim = mixture.means.shape
     # The work for one entry of the compression grows with the dimension.
     largest = max(int(_LARGEST_BASIS * min(1, (3 / dim) ** 0.75)), 400, 3 * count)
-    # A wide component needs more functions, as its eigenvalues fall more slowly.
-    size, previous = k * (24 * min(dim, 3) + int(1.5 * ratio)) + 2 * min(k, 3) * count, 0
-    while previous < largest:
-        bases = leading_basis(mixture, min(size, largest))
+    # Wide components need more functions, so add the span: the sum of their deviations.
+    size = min(24 * k * min(dim, 3) + int(1.5 * span) + 2 * min(k, 3) * count, largest)
+    while True:
+        bases = leading_basis(mixture, size)
         rows = sum(map(len, bases))
-        if rows <= 1.02 * previous:
-            return  # The components have no more functions to give.
         require_memory(1.2 * rows**2, f"count or mixture is too large: a matrix of order {rows}")
-        yield bases
-        size, previous = largest if 2.1 * size > largest else int(1.7 * size), rows
+        yield bases, rows < size or size == largest
+        size = largest if 2.1 * size > largest else int(1.7 * size)
 
 
 def _leading_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
