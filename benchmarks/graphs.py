@@ -111,6 +111,8 @@ def write_graphs() -> None:
         {
             "real networks": networks.networks(),
             "real networks, held out": networks.held_out_networks(),
+            "lifelike models": networks.lifelike(),
+            "lifelike models, held out": networks.held_out_lifelike(),
             "block models": networks.block_models(),
             "similarities of points": networks.similarities(),
         },

@@ -7,12 +7,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from sklearn.preprocessing import normalize
 
-from spectral_lib.cluster._engine.directions import (
-    Directions,
-    by_component,
-)
+from spectral_lib.cluster._engine.directions import Directions, by_component
 from spectral_lib.cluster._engine.views import ROUGH
-from spectral_lib.cluster.coordinates import CROWD
+from spectral_lib.cluster.coordinates import AXES, CROWD
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.normalisation import normalised
 from spectral_lib.samples.similarities import as_links, resolved_eigenpairs
@@ -20,6 +17,8 @@ from spectral_lib.validation import Array
 
 #: The number of classes for which the coordinates leave room, if nothing tells how many there are.
 _ROOM = 12
+#: Without classes, the second eigenvalue is seldom this many times the size of the lowest.
+_MARGIN = 1.06
 
 
 def excess_degree(links: csr_array) -> float:
@@ -36,19 +35,23 @@ def regularised(links: csr_array, added: float) -> LinearOperator:
     return normalised(aslinearoperator(links), added)[0]
 
 
-def count_classes(links: csr_array) -> tuple[int, bool]:
+def count_classes(links: csr_array, *, mirror: bool = False) -> tuple[int, bool]:
     r"""Count the eigenvalues of :math:`S_{\tilde d - 1}` above :math:`1 / \sqrt{\tilde d}`.
 
     In a block model this is the number of classes. But a graph that joins points to their nearest
     has such an eigenvalue for each neighbourhood, so the second result says whether to believe the
     count: a wide gap parts it from a bulk, or some node has too few links for a graph of that kind.
+
+    The bulk of a small graph is narrower than the theory's, but as symmetric. With ``mirror``,
+    eigenvalues also count if they are well above the mirror image of the lowest.
     """
     n, excess = links.shape[0], excess_degree(links)
     matrix, neighbours = regularised(links, excess - 1 + 1e-6), np.diff(links.indptr)
     uneven = neighbours.min() < neighbours.mean() / 2
-    for wanted in 2 * CROWD, 4 * _ROOM:
+    lowest = leading_eigenpairs(-matrix, 1, tol=ROUGH)[0][0] if mirror else np.inf
+    for wanted in 2 * CROWD, AXES:
         values = leading_eigenpairs(matrix, min(wanted, n), tol=ROUGH)[0]
-        count = max(1, int(np.sum(values > excess**-0.5)))
+        count = max(1, int(np.sum(values > min(excess**-0.5, _MARGIN * lowest))))
         if len(crowd := values[count:][:CROWD]) == CROWD:
             return count, uneven or values[count - 1] - crowd[0] > 2 * np.ptp(crowd)
     return count, False
@@ -71,16 +74,17 @@ def graph_coordinates(X: Any, k: int | None) -> Directions:
     A direction is a row of weighted eigenvectors of :math:`S_\Delta`. The best :math:`\Delta` is
     near 0 for clear classes and near :math:`\tilde d` for faint ones; we take its square root.
     """
-    links, fewest = as_links(X), 1
+    (links, scale), fewest = as_links(X), 1
     if k is None:
-        count, believed = count_classes(links)
-        if believed and count > 1:
-            # One heavy link can lift an eigenvalue, so the unweighted graph must agree.
-            fewest = min(count, count_classes(links.sign())[0]) if np.ptp(links.data) else count
-        k = count if fewest > 1 else max(count, _ROOM)
+        count, believed = count_classes(links, mirror=True)
+        fewest = count if believed else 1
+        # One heavy link can lift an eigenvalue, so the unweighted graph must agree.
+        if fewest > 1 and np.ptp(links.data):
+            fewest = min(count, count_classes(links.sign(), mirror=True)[0])
+        k = count if fewest > 1 else _ROOM
     values, vectors = weighted_eigenvectors(regularised(links, excess_degree(links) ** 0.5), k)
     directions, components = by_component(links, vectors, k)
-    return Directions("precomputed", values, directions, max(fewest, components))
+    return Directions("precomputed", values, directions, max(fewest, components), links, scale)
 
 
 def cosine_coordinates(X: csr_array, k: int | None) -> Directions:

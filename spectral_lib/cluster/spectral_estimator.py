@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from spectral_lib.cluster._engine.base import KernelClusterer
-from spectral_lib.cluster._engine.directions import Directions, refine_directions
+from spectral_lib.cluster._engine.directions import Directions
 from spectral_lib.cluster._engine.gaussians import Gaussians, reweighed
 from spectral_lib.cluster._engine.given import GivenKernel
 from spectral_lib.cluster._engine.rows import Frame, as_draws, sampled, unrounded
@@ -192,10 +192,10 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         self, table: Array, places: Labels, counts: Labels, k: int | None, rng: np.random.Generator
     ) -> tuple[View, Rule]:
         if isinstance(frame := self._frame, Directions):
-            view = frame.view(table[np.repeat(places, counts)], k or frame.fewest, rng)
-            tree = merge_tree(view.points, k or frame.fewest)
-            self._tree = tree
-            return view, refine_directions(tree, k or max(tree.n_groups, frame.fewest), rng)
+            view, tree = frame.tree(table[np.repeat(places, counts)], k or frame.fewest, rng)
+            self._tree, k = tree, k or max(tree.n_groups, frame.fewest)
+            self._frame, linear = frame.refine(table, tree, k, rng)
+            return view, linear
         kernel = self.kernel
         rows = kernel.weigh(table) if isinstance(kernel, Kernel) else table
         sample, weights = sampled(rows, np.repeat(places, as_draws(counts, k)), rng)

@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.validation import Array
 
+#: The relative residuals at which the solver stops, from first try to last.
 _ROUGH, _FINE = 3e-2, 1e-4
 #: A lead between eigenvalues is resolved if it is this many times the solver's error.
 _RESOLVED = 10
@@ -22,15 +23,15 @@ def tempered(X: Any) -> Any:
     return np.sqrt(X.clip(0))
 
 
-def as_links(X: Any) -> csr_array:
-    """Return the tempered entries off the diagonal, in the unit in which they vary like counts."""
+def as_links(X: Any) -> tuple[csr_array, float]:
+    """Return the tempered entries off the diagonal, scaled to vary like counts; and that scale."""
     if X.shape[0] != X.shape[1]:
         raise ValueError(
             f'with kernel="precomputed", X must be a square matrix of similarities, not {X.shape}'
         )
     links = csr_array(X, copy=True)
     links.sum_duplicates()
-    links.data /= np.abs(links.data).max(initial=1e-300)
+    links.data /= (size := np.abs(links.data).max(initial=1e-300))
     probe = np.random.default_rng(0).standard_normal(X.shape[0])
     if (np.abs(links @ probe - probe @ links) > 1e-5 * (1 + abs(links).sum(axis=1))).any():
         raise ValueError(
@@ -50,8 +51,8 @@ def as_links(X: Any) -> csr_array:
     # A weight that single precision cannot hold is still a link.
     links.data = (tempered(links.data / largest).clip(1e-15) * (links.data > 0)).astype(np.float32)
     links.eliminate_zeros()
-    links.data *= links.data.sum() / np.sum(links.data**2)
-    return links
+    links.data *= (scale := links.data.sum() / np.sum(links.data**2))
+    return links, float(scale) / np.sqrt(size * largest)
 
 
 def _like_distances(links: csr_array) -> bool:
@@ -69,11 +70,15 @@ def _like_distances(links: csr_array) -> bool:
 
 
 def resolved_eigenpairs(matrix: LinearOperator, k: int, count: int) -> tuple[Array, Array]:
-    """Return leading eigenpairs, just accurately enough to tell the k-th from the last."""
-    count, tol = min(count, matrix.shape[0]), _ROUGH
+    """Return leading eigenpairs, just accurately enough to tell the k-th from the last.
+
+    There are k + 1 if a wide gap follows the k-th, and otherwise ``count``.
+    """
+    wanted, tol = k + 1, _ROUGH
     while True:
-        values, vectors = leading_eigenpairs(matrix, count, tol=tol)
+        values, vectors = leading_eigenpairs(matrix, min(wanted, matrix.shape[0]), tol=tol)
         needed = (values[:k].min() - values[-1]) / (_RESOLVED * abs(values[-1]) + 1e-30)
         if tol <= max(needed, _FINE):
             return values.astype(float), vectors.astype(float)
-        tol = max(_FINE, min(tol / _RESOLVED, needed / 2))
+        tol = max(_FINE, min(tol / _RESOLVED, needed / 2)) if wanted == count else tol
+        wanted = count

@@ -14,8 +14,10 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import kneighbors_graph
 
 import spectral_lib as sl
-from benchmarks.networks import block_model
+from benchmarks.networks import block_model, institution
+from spectral_lib.cluster._engine.directions import block_votes
 from spectral_lib.cluster.graphs import count_classes, excess_degree, regularised
+from spectral_lib.highdim.simulation import misclassification
 
 
 def on_graph(k="auto"):
@@ -245,3 +247,57 @@ def test_sparse_rows_need_the_default_kernel_and_some_entry():
         sl.KernelSpectralClustering(2, kernel=sl.GaussianKernel(1)).fit(documents([9, 9], 999)[0])
     with pytest.raises(ValueError, match="only zeros"):
         sl.KernelSpectralClustering().fit(sparse.csr_array((20, 100)))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "degree", "contrast", "spread"),
+    [([300] * 2, 20, 0.35, 0), ([300] * 2, 8, 0.6, 0), ([500] * 4, 20, 0.35, 0.3)],
+)
+def test_the_error_of_a_block_model_is_foreseen(sizes, degree, contrast, spread):
+    misses = []
+    for seed in range(5):
+        K, y = block_model(sizes, degree, contrast, spread, seed)
+        model = on_graph(len(sizes)).fit(K)
+        misses.append(model.error_estimate_ - misclassification(y, model.labels_))
+    assert abs(np.mean(misses)) < 0.04
+
+
+def test_a_node_with_more_links_is_placed_more_surely():
+    K, y = block_model([300, 300], 12, 0.7, 0)
+    model = on_graph(2).fit(K)
+    surest = np.argsort(-model.confidence_ * (y == 0))[:6]
+    new = np.tri(6) @ np.eye(600)[surest]
+    assert (np.diff(model.predict_proba(new).max(axis=1)) > 0).all()
+
+
+def test_votes_are_the_log_odds_of_poisson_links():
+    y = np.repeat([0, 1], 1000)
+    K = adjacency(nx.stochastic_block_model([1000] * 2, [[0.02, 0.005], [0.005, 0.02]], seed=0))
+    assert block_votes(K, np.eye(2)[y])[0] @ [1, -1] == pytest.approx(np.log(4), abs=0.08)
+
+
+def test_the_votes_empty_no_cluster():
+    K, _ = institution([int(size) for size in np.geomspace(3, 100, 40)], 36, 0.42, 1)
+    model = on_graph(40).fit(K)
+    assert model.n_clusters_ == 40 and model.error_estimate_ > 0.02
+
+
+def test_the_mirror_counts_classes_that_a_small_graph_keeps_under_the_edge():
+    women = nx.bipartite.biadjacency_matrix(
+        graph := nx.davis_southern_women_graph(), graph.graph["top"]
+    )
+    K = sparse.csr_array(np.sqrt((women @ women.T).toarray()) * (1 - np.eye(18)))
+    assert (count_classes(K)[0], count_classes(K, mirror=True)[0]) == (1, 2)
+    counts = [on_graph().fit(block_model([12] * 8, 14, 0.7, 0, s)[0]).n_clusters_ for s in range(5)]
+    assert counts.count(8) >= 4
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_thin_spots_in_a_neighbour_graph_are_seldom_valleys(k):
+    counts = []
+    for seed in range(10):
+        near = kneighbors_graph(
+            make_blobs(900, centers=20 * np.eye(k, 2), random_state=seed)[0], 10
+        )
+        counts.append(on_graph().fit(near + near.T).n_clusters_)
+    assert counts.count(k) >= 7

@@ -59,9 +59,9 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def _fit(self, X: ArrayLike) -> None:
         k, rng = self._checked_parameters()
-        table = self._checked_table(X, reset=True)
-        self._frame = self._frame_for(table, k)
-        table = self._frame(table)
+        X = self._checked_table(X, reset=True)
+        self._frame = frame = self._frame_for(X, k)
+        table = frame(X)
         places, counts = distinct_rows(table)
         if k is not None and k > len(places):
             raise ValueError(
@@ -69,6 +69,8 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
                 f"(n_samples={len(table)}), and equal rows are never split"
             )
         self._view, self._rule = self._cluster(table, places, counts, k, rng)
+        # A graph's boundaries add columns to its frame.
+        table = table if self._frame is frame else self._frame(X)
         self.kernel_, self.eigenvalues_ = self._view.kernel, self._view.eigenvalues
         self.selected_, self.embedding_ = self._view.selected, self._view(table)
         labels = self._each(self.embedding_, np.argmax)

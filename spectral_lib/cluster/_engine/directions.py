@@ -1,27 +1,29 @@
-"""The directions of a graph's nodes or of sparse rows, as coordinates for the tree."""
+"""The directions of a graph's nodes or of sparse rows, and the boundaries among them."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import softmax
 
-from spectral_lib.cluster._engine.gaussians import fit_gaussians
-from spectral_lib.cluster._engine.links import groups_of
-from spectral_lib.cluster._engine.rules import OnTheSphere, Rule
+from spectral_lib.cluster._engine.rules import OnTheSphere
 from spectral_lib.cluster._engine.views import View, unit_rows
-from spectral_lib.cluster.coordinates import AXES
-from spectral_lib.cluster.tree import Tree
+from spectral_lib.cluster.tree import Tree, merge_tree
 from spectral_lib.cluster.valleys import FEWEST_ROWS
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.similarities import tempered
-from spectral_lib.validation import Array
+from spectral_lib.validation import Array, Seed
 
 #: A component is a group of its own if it has this share of the size of an average cluster.
 _LARGE_COMPONENT = 0.1
 _SAMPLE, _SAMPLE_A_CLUSTER = 2000, 100
+#: Nodes with the same neighbours coincide, and would seem far denser than the others unless they
+#: were moved apart by this share of the spread.
 _BLUR = 0.03
+#: The number of starts of k-means, and of rounds in which the nodes vote.
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,73 @@ class Directions:
     factors: Array
     #: The number of clusters that the eigenvalues vouch for.
     fewest: int = 1
+    #: Until the boundaries are drawn, a graph's links: ``scale`` times its tempered entries.
+    links: csr_array | None = None
+    scale: float = 1
+    #: After that, what each column adds to a row's votes, which follow its direction.
+    votes: Array | None = None
 
     def __call__(self, X: Any) -> Array:
-        sums = (tempered(X) if self.kernel == "precomputed" else X) @ self.factors
-        return unit_rows(sums / np.abs(sums).max(axis=1, keepdims=True).clip(1e-300))
+        X = tempered(X) if self.kernel == "precomputed" else X
+        sums = X @ self.factors
+        rows = unit_rows(sums / np.abs(sums).max(axis=1, keepdims=True).clip(1e-300))
+        return rows if self.votes is None else np.hstack([rows, X @ self.votes])
 
-    def view(self, points: Array, k: int, rng: np.random.Generator) -> View:
-        """Return a sample of the points that have a direction, moved slightly apart.
+    def tree(self, points: Array, k: int, rng: np.random.Generator) -> tuple[View, Tree]:
+        """Return a sample of the points that have a direction, and its tree.
 
-        Nodes with the same neighbours coincide, and would seem far denser than the others.
+        If even the last eigenvector is smooth, linked nodes are not independent draws, and a thin
+        spot between them is less evidence of a valley.
         """
         points = rng.permutation(points[points.any(axis=1)])[: max(_SAMPLE, _SAMPLE_A_CLUSTER * k)]
-        blur = _BLUR * np.sqrt(points.var(axis=0).mean()) + 1e-6
-        selected = np.arange(len(self.eigenvalues))
-        return View(self.kernel, self.eigenvalues, selected, [np.asarray], rng.normal(points, blur))
+        points = rng.normal(points, _BLUR * np.sqrt(points.var(axis=0).mean()) + 1e-6)
+        values, tree = self.eigenvalues, merge_tree(points, k)
+        tree = replace(tree, evidence=tree.evidence * (1 - (values[-1] / values[0]) ** 2))
+        return View(self.kernel, values, np.arange(len(values)), [np.asarray], points), tree
+
+    def refine(self, rows: Array, tree: Tree, k: int, rng: Seed) -> tuple[Self, OnTheSphere]:
+        """Draw the boundaries of k clusters, and return the map that their rule needs.
+
+        Each class lies around one direction, and a valley may only set off a few near-copies. So
+        unless the tree has just k groups, k-means runs from its cut and from random starts. Then
+        a node's direction and its links each give odds. They tell one story, so we take the mean.
+        """
+        points, labels = tree.graph.points, tree.cut(k)
+        centres = np.array([points[labels == a].mean(axis=0) for a in np.unique(labels)])
+        if tree.n_groups != k:
+            runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, _TRIES)
+            centres, labels = min(runs, key=lambda run: np.sum((points - run[0][run[1]]) ** 2))
+        weights = unit_rows(centres).T / np.sum((points - centres[labels]) ** 2, axis=1).mean()
+        if self.links is None:
+            return self, OnTheSphere(k * weights, np.bincount(labels))
+        odds, known = rows @ weights, rows.any(axis=1, keepdims=True)
+        chances, found = odds == odds.max(axis=1, keepdims=True), np.unique(odds.argmax(axis=1))
+        for _ in range(_TRIES):
+            votes = block_votes(self.links, (known * chances).astype(np.float32))
+            chances = softmax((odds + (sums := self.links @ votes)) / 2, axis=1)
+        # The votes may not empty a cluster.
+        while len(np.unique((odds + sums).argmax(axis=1))) < len(found):
+            sums, votes = sums / 2, votes / 2
+        # As coordinates, the votes should be no larger than the directions.
+        largest = float(np.abs(sums).max()) + 1e-30
+        frame = replace(self, links=None, votes=self.scale / largest * votes.astype(float))
+        weights = np.vstack([weights, largest * np.eye(len(centres))])
+        return frame, OnTheSphere(weights / 2, np.bincount(labels))
+
+
+def block_votes(links: csr_array, chances: Array) -> Array:
+    """Return what a link to each node adds to the log-odds of each class, in a block model.
+
+    A link is ``within`` or ``across`` times as likely as the degrees alone would make it. Weights
+    vary less than counts do if most pairs have one, and then tell more.
+    """
+    n, volumes = len(chances), (sums := links @ chances).sum(axis=0, dtype=float)
+    total, inside = volumes.sum() + 1, np.sum(chances * sums, dtype=float)
+    expected = volumes @ volumes / total
+    within, across = (inside + 1) / (expected + 1), (total - inside) / (total - expected)
+    votes = chances * np.log(within / across) - (within - across) * volumes / total
+    spread = max(1 - total / (n * (n - 1)), 1e-6)
+    return (votes * chances.any(axis=1, keepdims=True) / spread).astype(chances.dtype)
 
 
 def by_component(links: csr_array, vectors: Array, k: int) -> tuple[Array, int]:
@@ -66,18 +121,3 @@ def by_component(links: csr_array, vectors: Array, k: int) -> tuple[Array, int]:
     if len(large) < 2:
         return rows, 1
     return np.hstack([rows, component[:, None] == large]), len(large)
-
-
-def refine_directions(tree: Tree, k: int, rng: np.random.Generator) -> Rule:
-    """Draw the boundaries of k clusters among the directions of nodes or of sparse rows.
-
-    Each class lies around one direction, and a valley may only set off a few near-copies. So unless
-    the tree has just k groups, k-means runs from its cut and from random starts, and the tightest
-    result starts the Gaussian mixture.
-    """
-    points, labels = tree.graph.points, tree.cut(k)
-    if tree.n_groups != k:
-        centres = np.array([points[rows].mean(axis=0) for rows in groups_of(labels)])
-        runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, 3)
-        labels = min(runs, key=lambda run: np.sum((points - run[0][run[1]]) ** 2))[1]
-    return OnTheSphere(fit_gaussians(points, labels, shared=points.shape[1] > AXES).mixture)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from spectral_lib.cluster._engine.gaussians import Gaussians
 from spectral_lib.samples.neighbours import nearest_neighbours
@@ -31,20 +32,21 @@ class Nearest:
 
 @dataclass(frozen=True)
 class OnTheSphere:
-    """A rule for directions. The origin has none, so its chances are the clusters' shares."""
+    """Log-odds linear in a direction. The origin has none, and gets the clusters' shares."""
 
-    mixture: Gaussians
+    weights: Array
+    sizes: Labels
 
     def __len__(self) -> int:
-        return len(self.mixture)
+        return len(self.sizes)
 
     def __call__(self, points: Array) -> Array:
-        shares = self.mixture.shares / self.mixture.shares.sum()
-        return np.where(points.any(axis=1, keepdims=True), self.mixture(points), shares)
+        chances = softmax(self.weights.T @ points.T, axis=0).T
+        return np.where(points.any(axis=1, keepdims=True), chances, self.sizes / self.sizes.sum())
 
     def among(self, clusters: Labels) -> Self:
         """Return the rule that knows only these clusters."""
-        return replace(self, mixture=self.mixture.among(clusters))
+        return replace(self, weights=self.weights[:, clusters], sizes=self.sizes[clusters])
 
 
 Rule = Gaussians | Nearest | OnTheSphere
