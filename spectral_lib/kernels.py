@@ -87,7 +87,7 @@ class Kernel(ABC):
             )
 
     @abstractmethod
-    def profile(self, squared: Array) -> Array:
+    def profile(self, squared: ArrayLike) -> Array:
         """Return the kernel's value at each squared distance :math:`d^2`.
 
         Returns
@@ -138,8 +138,8 @@ class GaussianKernel(Kernel):
                 raise ValueError("feature_weights must be a vector, none negative and not all 0")
             self.feature_weights, self.dim = weights, len(weights)
 
-    def profile(self, squared: Array) -> Array:
-        exponent = np.asarray(squared * (-0.5 / self.width**2))
+    def profile(self, squared: ArrayLike) -> Array:
+        exponent = np.asarray(np.multiply(squared, -0.5 / self.width**2))
         # Subnormal numbers are many times slower, so flush all whose product would be one.
         floor = float(np.log(np.finfo(exponent.dtype).tiny)) / 2
         if exponent.min() >= floor:
@@ -188,8 +188,8 @@ class QuadraticKernel(Kernel):
         self.tau = positive_number(tau, "tau")
         self.dim = whole_number(dim, "dim")
 
-    def profile(self, squared: Array) -> Array:
-        offset = squared / self.dim - self.tau
+    def profile(self, squared: ArrayLike) -> Array:
+        offset = np.divide(squared, self.dim) - self.tau
         return self.value + offset * (self.slope + offset * (self.curvature / 2))
 
     def derivatives(self, tau: float, dim: int) -> Derivatives:
@@ -230,8 +230,8 @@ class RadialKernel(Kernel):
         self.f = f
         self.dim = whole_number(dim, "dim")
 
-    def profile(self, squared: Array) -> Array:
-        values = finite_array(self.f(squared / self.dim), "the result of f")
+    def profile(self, squared: ArrayLike) -> Array:
+        values = finite_array(self.f(np.divide(squared, self.dim)), "the result of f")
         if values.shape != np.shape(squared):
             raise ValueError("f must return one value for each entry of its argument")
         return values

@@ -75,3 +75,10 @@ def test_a_flat_point_has_slope_exactly_zero():
 def test_bad_input_names_the_cause(call, message):
     with pytest.raises((ValueError, MemoryError), match=message):
         call()
+
+
+@pytest.mark.parametrize("squared", [[0, 4], np.array([0, 4], dtype=np.uint8)], ids=str)
+def test_profiles_take_lists_and_integers(squared):
+    assert GaussianKernel(1).profile(squared) == pytest.approx([1, np.exp(-2)])
+    assert QuadraticKernel(4, -1, 2, tau=1, dim=2).profile(squared) == pytest.approx([6, 4])
+    assert RadialKernel(lambda x: 1 / (1 + x), dim=2).profile(squared) == pytest.approx([1, 1 / 3])

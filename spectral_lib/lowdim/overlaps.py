@@ -38,7 +38,7 @@ def squared_kernel_integrals(mixture: Mixture, kernel: GaussianKernel) -> Array:
     array([[0.3333, 0.1226],
            [0.1226, 0.3333]])
     """
-    return _integrals(in_kernel_widths(mixture, kernel))
+    return _scaled_kernel_integrals(in_kernel_widths(mixture, kernel))
 
 
 def overlaps(mixture: Mixture, kernel: GaussianKernel) -> Array:
@@ -69,12 +69,12 @@ def overlaps(mixture: Mixture, kernel: GaussianKernel) -> Array:
 
 def scaled_overlaps(mixture: ScaledMixture) -> Array:
     """Return the overlaps of a mixture that is measured in kernel widths."""
-    integrals = _integrals(mixture)
+    integrals = _scaled_kernel_integrals(mixture)
     np.fill_diagonal(integrals, 0)
     return np.sqrt(np.outer(mixture.weights, mixture.weights) * integrals)
 
 
-def _integrals(mixture: ScaledMixture) -> Array:
+def _scaled_kernel_integrals(mixture: ScaledMixture) -> Array:
     k = len(mixture.weights)
     require_memory(3 * k**2, f"mixture has too many components: a matrix of {k} by {k}")
     integrals = np.empty((k, k))

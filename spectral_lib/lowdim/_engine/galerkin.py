@@ -57,11 +57,12 @@ def ritz_pairs(mixture: ScaledMixture, count: int) -> RitzPairs:
     for bases, last in _growing_bases(mixture, count, sum(ratios)):
         compression = Compression(*compressed(bases, mixture, overlap))
         values, vectors = _leading_pairs(compression.matrix, count)
-        # A digit costs more the larger the basis is, beyond what a wide component needs anyway.
+        # Enlarging a large basis is slow, so the goal is loosened as the basis grows. The
+        # functions that a wide component needs in any case are not counted.
         rows = len(vectors) - 10 * ratio
         goal = (1e-13 if rows < 600 else 1e-8 if rows < 2000 else 1e-6) * values + 1e-15 * values[0]
         widths = enclosure_widths(values, compression)
-        # The other bound takes a second eigenproblem, so first see its value to first order.
+        # `upper_bounds` solves a second eigenproblem. First-order perturbation says if it will pay.
         shares = np.concatenate([np.exp(basis.log_next - basis.log_values) for basis in bases])
         hoped = np.minimum(widths, compression.tail - values * padded(shares @ vectors**2, count))
         if (widths > goal).any() and (last or (hoped <= goal).all()):

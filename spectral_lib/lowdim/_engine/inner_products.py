@@ -126,7 +126,7 @@ def _by_recurrence(rows: Labels, columns: Labels, whiteners: Array, offset: Arra
     shells = _shells(rows[:, used[:dim]]), _shells(columns[:, used[dim:]])
 
     result = np.empty((len(rows), len(columns)))
-    # For the latest block of each column shell: its derivatives, and then the block itself.
+    # For each total degree m of the columns: the last block's derivatives, and the block itself.
     latest: dict[int, tuple[Array, Array]] = {}
     for (n, row), (m, column) in product(*map(enumerate, shells)):
         terms = np.zeros((len(span) + 1, len(row.members), len(column.members)))

@@ -48,7 +48,8 @@ def lanczos(matrix: Any, count: int, tol: float) -> tuple[Array, Array]:
     values, vectors = solve(operator, count, tol)
     scale = np.abs(values).max()
     margin = scale * max(tol, 1e3 * np.finfo(values.dtype).eps)
-    # One start vector sees one copy of a repeated eigenvalue, so look behind those found.
+    # Lanczos finds only one copy of a repeated eigenvalue. So move the eigenvalues that it found
+    # to the bottom of the spectrum, and check that no larger one is left.
     while values[-1] - values[0] > margin:
         rest = _lowered(operator, vectors, values - values[0] + scale)
         if solve(rest, 1, max(tol, 1e-2))[0][0] <= values[0] + margin:
