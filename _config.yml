@@ -76,8 +76,11 @@ sphinx:
         % The default typewriter font is too thin to read at this size.
         \setmonofont{lmmono10-regular.otf}[ItalicFont=lmmono10-italic.otf,
           BoldFont=lmmonolt10-bold.otf, BoldItalicFont=lmmonolt10-boldoblique.otf]
-        % A box must not leave its title alone at the foot of a page.
-        \AddToHook{env/sphinxadmonition/before}{\par\needspace{7\baselineskip}}
+        % A box must not start at the foot of a page, where its title or a formula would be cut off.
+        \AddToHook{env/sphinxadmonition/before}{\par\needspace{12\baselineskip}}
+        % The bibliography's page has a heading already.
+        \renewenvironment{sphinxthebibliography}[1]
+          {\renewcommand{\chapter}[2]{}\begin{thebibliography}{#1}}{\end{thebibliography}}
         % Tables have small type and ragged lines, so that a dozen columns fit.
         \AddToHook{env/savenotes/begin}{\footnotesize\setlength{\tabcolsep}{3pt}}
         \newcolumntype{\X}[2]{>{\raggedright\arraybackslash}p{\dimexpr\linewidth*#1/#2-2\tabcolsep}}
