@@ -97,12 +97,9 @@ class Mixture:
         for a in range(k):
             rows = X[labels == a]
             # Measured from one row, a constant feature has variance exactly 0, in any units.
-            first = rows[0].copy()
-            rows -= first
-            shift = rows.mean(axis=0)
-            rows -= shift
-            means[a] = first + shift
-            covariances[a] = rows.T @ rows / len(rows)
+            offsets = rows - rows[0]
+            means[a] = rows[0] + offsets.mean(axis=0)
+            covariances[a] = np.cov(offsets.T, bias=True)
         return cls(sizes / len(X), means, covariances)
 
     @property

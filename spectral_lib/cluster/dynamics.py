@@ -1,20 +1,12 @@
 """The dynamical system of Gaidashev, Pihlström and Ryner: similar elements move together."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib.cluster._engine.paths import empty_path, follow
 from spectral_lib.kernels import GaussianKernel, Kernel, require_kernel
 from spectral_lib.samples.matrices import kernel_matrix
-from spectral_lib.validation import (
-    Array,
-    as_rows,
-    finite_array,
-    positive_number,
-    require_memory,
-    whole_number,
-)
+from spectral_lib.validation import Array, as_rows, positive_number
 
 __all__ = ["trajectory", "updated_trajectory"]
 
@@ -53,9 +45,9 @@ def trajectory(X: ArrayLike, start: ArrayLike, kernel: Kernel, steps: int) -> Ar
            [ 0.5,  0.5, -1. , -1. ]])
     """
     X, kernel = as_rows(X), require_kernel(kernel)
-    path = _begin_path(start, len(X), steps)
+    path = empty_path(start, len(X), steps)
     matrix = kernel_matrix(X, kernel)
-    return _follow(path, lambda positions: matrix @ (positions / len(X)))
+    return follow(path, lambda positions: matrix @ (positions / len(X)))
 
 
 def updated_trajectory(
@@ -109,7 +101,7 @@ def updated_trajectory(
         raise TypeError(f"kernel must be a GaussianKernel, not {kernel!r}")
     features = kernel.weigh(as_rows(X))
     stretch = kernel.width / positive_number(position_width, "position_width")
-    path = _begin_path(start, len(features), steps)
+    path = empty_path(start, len(features), steps)
     # A product of Gaussian kernels is one Gaussian kernel of the joined coordinates.
     joint_kernel = GaussianKernel(kernel.width)
 
@@ -122,31 +114,4 @@ def updated_trajectory(
         sums = matrix @ np.column_stack([offsets, np.ones(len(offsets))])
         return centre + sums[:, :-1] / sums[:, -1:]
 
-    return _follow(path, move)
-
-
-def _begin_path(start: ArrayLike, n: int, steps: int) -> Array:
-    start = finite_array(start, "start")
-    if start.ndim not in (1, 2) or len(start) != n or start.size == 0:
-        raise ValueError(
-            f"start must have shape ({n},) or ({n}, d), one position for each row of X, "
-            f"not {start.shape}"
-        )
-    steps = whole_number(steps, "steps", least=0)
-    require_memory((steps + 1) * start.size, f"steps is too large: a path of {steps} steps")
-    path = np.empty((steps + 1, *start.shape))
-    path[0] = start
-    return path
-
-
-def _follow(path: Array, move: Callable[[Array], Array]) -> Array:
-    frames = path.reshape(*path.shape[:2], -1)
-    for step in range(1, len(frames)):
-        with np.errstate(over="ignore", invalid="ignore"):
-            frames[step] = move(frames[step - 1])
-        if not np.isfinite(frames[step]).all():
-            raise ValueError(
-                f"steps is too large for this kernel: the positions overflow at step {step}, "
-                "because K / n has an eigenvalue beyond 1 in size"
-            )
-    return path
+    return follow(path, move)

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spectral_lib.cluster._engine.acceleration import chebyshev_steps, rayleigh_ritz
+from spectral_lib.cluster._engine.acceleration import as_product, chebyshev_steps, rayleigh_ritz
 from spectral_lib.samples.eigen import fix_signs
 from spectral_lib.validation import (
     Array,
     Seed,
-    finite_array,
     positive_number,
     require_memory,
     whole_number,
@@ -96,20 +95,13 @@ def iterate_to_eigenvectors(
     >>> found.values.round(4), found.converged
     (array([1.  , 0.98]), True)
     """
-    if not hasattr(operator, "dtype"):
-        operator = finite_array(operator, "operator")
-    n, count = _checked_size(operator, count)
+    multiply, n, rounding = as_product(operator)
+    if (count := whole_number(count, "count")) > n:
+        raise ValueError(f"count must be at most the {n} rows of operator, not {count}")
     tol, max_steps = positive_number(tol, "tol"), whole_number(max_steps, "max_steps", least=0)
     columns = min(n, count + _SPARE_COLUMNS)
     require_memory(6 * n * columns, f"count is too large: a block of {n} by {columns}")
-    precision = np.float32 if operator.dtype == np.float32 else np.float64
-    rounding = float(np.finfo(precision).eps) ** 0.75
-    generator = np.random.default_rng(rng)
-
-    def multiply(block: Array) -> Array:
-        return np.asarray(operator @ block.astype(precision, copy=False), dtype=np.float64)
-
-    block: Array = generator.standard_normal((n, columns))
+    block: Array = np.random.default_rng(rng).standard_normal((n, columns))
     steps, lowest = 0, 0.0
     while True:
         values, block, moved = rayleigh_ritz(multiply, block)
@@ -132,14 +124,3 @@ def iterate_to_eigenvectors(
                 multiply, (values, block, moved), errors, count, lowest, degree, rounding
             )
         steps += degree
-
-
-def _checked_size(operator: Any, count: int) -> tuple[int, int]:
-    shape = operator.shape
-    if len(shape) != 2 or shape[0] != shape[1]:
-        raise ValueError(f"operator must be a square array or LinearOperator, not of shape {shape}")
-    if np.dtype(operator.dtype).kind == "c":
-        raise ValueError("operator must be real, not complex")
-    if (count := whole_number(count, "count")) > shape[0]:
-        raise ValueError(f"count must be at most the {shape[0]} rows of operator, not {count}")
-    return shape[0], count

@@ -2,17 +2,14 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
-from scipy import ndimage
-from skimage.exposure import rescale_intensity
 
 from spectral_lib.cluster.images import ImageElements, Picture, read_image
+from spectral_lib.display._engine.pictures import as_picture, draw_outlines
 from spectral_lib.validation import as_labels
 
 __all__ = ["plot_elements"]
 
-_LONGEST_SIDE = 800
 _MOST_NUMBERS = 60
 
 
@@ -56,22 +53,11 @@ def plot_elements(
     height, width = pixels.shape[:2]
     if elements is not None and elements.label_image.shape != (height, width):
         raise ValueError(f"elements are not those of this image of {height} by {width} pixels")
-    stride = -(-max(height, width) // _LONGEST_SIDE)
-    pixels = pixels[::stride, ::stride].astype(float)
-    colours, alpha = np.split(pixels, [1 if pixels.shape[2] < 3 else 3], axis=2)
-    picture = rescale_intensity(colours, out_range=(0, 1)) * np.ones(3)
-    if alpha.any():
-        picture = 0.85 + (picture - 0.85) * alpha / alpha.max()
-
+    picture, stride = as_picture(pixels)
     if elements is not None:
         n = len(elements)
         classes = np.ones(n, dtype=int) if groups is None else as_labels(groups, n, "groups")
-        palette = to_rgba_array([f"C{a}" for a in range(classes.max() + 1)])[classes, :3]
-        labels = elements.label_image[::stride, ::stride]
-        thickness = 3 + 2 * (max(labels.shape) // 500)
-        owner = ndimage.maximum_filter(labels, thickness)
-        outline = owner != ndimage.minimum_filter(labels, thickness)
-        picture[outline] = palette[owner[outline] - 1]
+        draw_outlines(picture, elements.label_image[::stride, ::stride], classes)
         if groups is not None and n <= _MOST_NUMBERS:
             badge = {"boxstyle": "circle,pad=0.15", "color": "white", "alpha": 0.85}
             for (x, y), a in zip(elements.positions, classes, strict=True):

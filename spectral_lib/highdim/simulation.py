@@ -1,21 +1,17 @@
 """Repeated random experiments, and the observed counterparts of what the theory predicts."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
-from joblib.parallel import get_active_backend
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
-from tqdm import tqdm
 
 from spectral_lib.highdim._engine.checks import nonempty_sizes
+from spectral_lib.highdim._engine.parallel import Result, run_in_parallel
 from spectral_lib.highdim._engine.ranks import as_ranks
 from spectral_lib.highdim.partition import k_means_labels, laplacian_eigenpairs
 from spectral_lib.kernels import Kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.threads import single_threaded
 from spectral_lib.validation import Array, Seed, as_labels, as_rows, whole_number
 
 __all__ = [
@@ -27,8 +23,6 @@ __all__ = [
     "simulate",
     "simulated_error",
 ]
-
-Result = TypeVar("Result")
 
 
 def simulate(
@@ -81,19 +75,7 @@ def simulate(
     # Spawning from the caller's own SeedSequence would change it, and so the next call.
     entropy = np.random.default_rng(rng).integers(2**63, size=4)
     seeds = np.random.SeedSequence(entropy.tolist()).spawn(draws)
-    tasks = (delayed(_run)(experiment, seed) for seed in seeds)
-    bar = {"total": draws, "unit": "draw", "delay": 2} | ({} if progress else {"disable": True})
-    with single_threaded():
-        if get_active_backend()[0].supports_return_generator:
-            return list(tqdm(Parallel(n_jobs, return_as="generator")(tasks), **bar))
-        return Parallel(n_jobs)(tqdm(tasks, **bar))
-
-
-def _run(
-    experiment: Callable[[np.random.Generator], Result], seed: np.random.SeedSequence
-) -> Result:
-    with single_threaded():
-        return experiment(np.random.default_rng(seed))
+    return run_in_parallel(experiment, seeds, n_jobs, progress)
 
 
 def class_means(vectors: ArrayLike, y: ArrayLike) -> Array:

@@ -1,13 +1,30 @@
 """The Rayleigh-Ritz step and the Chebyshev polynomials of the normalised iteration."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
 
-from spectral_lib.validation import Array
+from spectral_lib.validation import Array, finite_array
 
 _MAX_DEGREE = 1000
+
+
+def as_product(operator: Any) -> tuple[Callable[[Array], Array], int, float]:
+    """Return the product with a block, the number of rows, and the residual due to rounding."""
+    if not hasattr(operator, "dtype"):
+        operator = finite_array(operator, "operator")
+    if len(shape := operator.shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(f"operator must be a square array or LinearOperator, not of shape {shape}")
+    if np.dtype(operator.dtype).kind == "c":
+        raise ValueError("operator must be real, not complex")
+    precision = np.float32 if operator.dtype == np.float32 else np.float64
+
+    def multiply(block: Array) -> Array:
+        return np.asarray(operator @ block.astype(precision, copy=False), dtype=np.float64)
+
+    return multiply, shape[0], float(np.finfo(precision).eps) ** 0.75
 
 
 def rayleigh_ritz(multiply: Callable[[Array], Array], block: Array) -> tuple[Array, Array, Array]:

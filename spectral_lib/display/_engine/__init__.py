@@ -1,1 +1,1 @@
-"""The widgets, figure layouts and answer checks behind the names of ``display``."""
+"""The style, widgets, figure layouts and answer checks behind the names of ``display``."""
