@@ -1,6 +1,8 @@
 r"""The equations for the diagonal of the resolvent, which is :math:`g_u` on group u.
 
-With :math:`B = \phi\,\Sigma\,\phi^\top`, and :math:`C_u` the covariance of w in group u,
+The groups and the coefficients B, :math:`\gamma` and S are those of ``expansion``. Factor B as
+:math:`\phi\,\Sigma\,\phi^\top`, where :math:`\Sigma` is a diagonal matrix of signs. With
+:math:`C_u` the covariance of w in group u, which has :math:`n_u` points,
 
 .. math:: R = \Bigl(\Sigma \otimes I + \sum_u n_u g_u\, \phi_u \phi_u^\top \otimes C_u\Bigr)^{-1},
     \qquad R_{uv} = (\phi_u^\top \otimes I)\, R\, (\phi_v \otimes I),

@@ -12,7 +12,7 @@ from spectral_lib.threads import one_blas_thread
 from spectral_lib.validation import Array
 
 _ITERATIONS = 200
-# Limits on the roughness of a solution.
+# A solution whose roughness is below the first lies over a bulk, and above the second over a gap.
 _SMOOTH, _OVER_A_GAP = 0.1, 0.8
 
 
@@ -50,7 +50,7 @@ class Bulk:
             hints, gaps = gaps[2:], _known_gaps(self.equations, gaps)
             for hint in hints:
                 _add(self.equations, hint.at(_middle(hint)).h, gaps)
-        # A gap between the groups of one class comes only from giving them few lengths.
+        # Lengths vary continuously, so a gap between two groups of one class is an artefact.
         same_class = np.diff(self.equations.expansion.classes) == 0
         real = [gap for gap in gaps if not np.diff(gap.points[0].h > 0)[same_class].any()]
         return sorted(real, key=lambda gap: -gap.above)

@@ -16,7 +16,7 @@ from spectral_lib.validation import Array, Labels, require_memory
 Numbers: TypeAlias = NDArray[Any]
 
 _SMALL_BLOCK = 48
-# More equal variances than this make a bulk of their own.
+# More than this many equal variances make a bulk of their own, and are not factors.
 _MOST_TIED = 4
 _MOST_FACTORS = 40
 
@@ -155,7 +155,7 @@ def _without_factors(mixture: Mixture, sizes: Labels) -> tuple[Array, list[Array
 
 
 def _count_apart(values: Array, size: int) -> int:
-    """Count the leading variances that a sample tells from the rest, a few at a time."""
+    """Count the leading variances above a drop that a sample of this size would show."""
     values = values[values > 1e-9 * values[0]]
     # The variance of a sample along an axis stays within 2 / sqrt(size) of its mean.
     steps = 1 + np.flatnonzero(values[:-1] > values[1:] * np.exp(4 / np.sqrt(size)))

@@ -24,17 +24,17 @@ from spectral_lib.highdim.threshold import rounded_threshold
 from spectral_lib.validation import Array
 
 DRAWS = 256
-# The sizes between which the simplest model stands in for an edge.
+# The least and the greatest matrix size that is passed to rounded_threshold.
 _SIZES = 6, 1e7
 
 
 class Mode(NamedTuple):
-    """A unit eigenvector, with its fate in each of a fixed set of draws. The limit has one draw."""
+    """A unit eigenvector, and how it varies over a fixed set of draws. The limit has one draw."""
 
     vector: Eigenvector
-    #: The eigenvalue in each draw, before it meets those of the other modes.
+    #: The eigenvalue in each draw, before nearby eigenvalues repel it.
     values: Array
-    #: In each draw, the factor on the means and the own noise, and that on the others' noise.
+    #: In each draw, what ``Entries`` is multiplied by: its means and ``own``, then ``others``.
     gains: Array
     deviation: float
 
@@ -130,13 +130,13 @@ class Spectrum:
         for index, vector in enumerate(self._orthonormal(found), first):
             deviation = float(np.sqrt(fluctuations(self.matrix, [vector])[0, 0])) * abs(unit)
             value = shift + unit * root.point.z
-            # Close to its ceiling an eigenvalue has little room to move.
+            # An eigenvalue close to n, which none can exceed, varies little.
             deviation = min(deviation, abs(self.expansion.ceiling - value) / 8)
             mode = Mode(vector, np.array([value]), np.ones((2, 1)), deviation)
             self.modes[index] = mode if self.limit else self._rounded(mode, root, index)
 
     def _rounded(self, mode: Mode, root: Root, seed: int) -> Mode:
-        """Give a mode the fluctuations of the simplest model that is as far from its threshold."""
+        """Give a mode the fluctuations of ``rounded_threshold``, as far from the threshold."""
         gap, z = root.gap, root.point.z
         side, edge = (1, gap.low) if z - gap.low < gap.high - z else (-1, gap.high)
         # In that model the other points give 1 / theta^2 of the squared length, and the spike

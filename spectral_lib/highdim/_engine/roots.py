@@ -25,7 +25,7 @@ class Root(NamedTuple):
     eta: Array
     #: The number of eigenvalues above it.
     above: int
-    #: How far E would vanish from the edge, with ``point`` at 1: negative inside the bulk.
+    #: Where E is singular, on a line from the edge (0) through ``point`` (1): below 0 in a bulk.
     reach: float = 1.0
 
 
@@ -86,7 +86,7 @@ def edge_scale(gap: Gap, side: int) -> float:
 
 
 def roots_inside(gap: Gap, matrix: SpikeMatrix, side: int) -> list[Root]:
-    """Return the directions that fail to leave the bulk for an unbounded gap, the nearest first."""
+    """Return the signals that are too weak to leave an outer edge, the strongest first."""
     edge, near = edge_points(gap, side)
     at_edge = side * matrix.at(1 / edge.h)
     fall = at_edge - side * matrix.at(1 / near.h)
