@@ -73,6 +73,7 @@ def graph_coordinates(X: Any, k: int | None) -> Directions:
 
     A direction is a row of weighted eigenvectors of :math:`S_\Delta`. The best :math:`\Delta` is
     near 0 for clear classes and near :math:`\tilde d` for faint ones; we take its square root.
+    If nothing tells k there is room for a few classes, or for many if a tree finds more.
     """
     (links, scale), fewest = as_links(X), 1
     if k is None:
@@ -81,10 +82,15 @@ def graph_coordinates(X: Any, k: int | None) -> Directions:
         # One heavy link can lift an eigenvalue, so the unweighted graph must agree.
         if fewest > 1 and np.ptp(links.data):
             fewest = min(count, count_classes(links.sign(), mirror=True)[0])
-        k = count if fewest > 1 else _ROOM
-    values, vectors = weighted_eigenvectors(regularised(links, excess_degree(links) ** 0.5), k)
-    directions, components = by_component(links, vectors, k)
-    return Directions("precomputed", values, directions, max(fewest, components), links, scale)
+        k = count if fewest > 1 else None
+    matrix, rng = regularised(links, excess_degree(links) ** 0.5), np.random.default_rng(0)
+    for room in [k] if k else [_ROOM, AXES]:
+        values, vectors = weighted_eigenvectors(matrix, room)
+        directions, components = by_component(links, vectors, room)
+        frame = Directions("precomputed", values, directions, max(fewest, components), links, scale)
+        if k or room == AXES or max(components, frame.tree(frame(X), 1, rng)[1].n_groups) <= room:
+            break
+    return frame
 
 
 def cosine_coordinates(X: csr_array, k: int | None) -> Directions:

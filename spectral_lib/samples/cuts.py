@@ -1,7 +1,10 @@
 """How much similarity a partition cuts."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import eye_array
 
 from spectral_lib.distances import row_blocks
 from spectral_lib.kernels import Kernel, require_kernel
@@ -86,19 +89,9 @@ def _links(X: ArrayLike, labels: ArrayLike, kernel: Kernel) -> tuple[Array, Labe
     X, kernel = as_rows(X), require_kernel(kernel)
     clusters = as_labels(labels, len(X), "labels")
     sizes = np.bincount(clusters)
-    require_memory(
-        len(sizes) ** 2, f"labels has too many clusters: a table of {len(sizes)} squared"
-    )
-    order = np.argsort(clusters, kind="stable")
-    blocks = []
-    for block_rows in row_blocks(len(X), 2**8):
-        rows = order[block_rows]
-        blocks.append((rows, *np.unique(clusters[rows], return_index=True)))
-    links = np.zeros((len(sizes), len(sizes)))
-    for i, (rows, present, starts) in enumerate(blocks):
-        points = X[rows]
-        for j, (columns, others, offsets) in enumerate(blocks[: i + 1]):
-            block = kernel(points, None if i == j else X[columns])
-            sums = np.add.reduceat(np.add.reduceat(block, offsets, axis=1), starts)
-            links[np.ix_(present, others)] += sums / 2 if i == j else sums
+    require_memory(len(sizes) ** 2, f"labels has too many clusters: {len(sizes)} by {len(sizes)}")
+    members, links = eye_array(len(sizes), format="csr")[clusters], np.zeros((len(sizes),) * 2)
+    for a, b in combinations_with_replacement(row_blocks(len(X), 2**8), 2):
+        sums = members[a].T @ kernel(X[a], None if a == b else X[b]) @ members[b]
+        links += sums / 2 if a == b else sums
     return links + links.T, sizes

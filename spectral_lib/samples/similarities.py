@@ -26,17 +26,13 @@ def tempered(X: Any) -> Any:
 def as_links(X: Any) -> tuple[csr_array, float]:
     """Return the tempered entries off the diagonal, scaled to vary like counts; and that scale."""
     if X.shape[0] != X.shape[1]:
-        raise ValueError(
-            f'with kernel="precomputed", X must be a square matrix of similarities, not {X.shape}'
-        )
+        raise ValueError(f"a precomputed X must be a square matrix of similarities, not {X.shape}")
     links = csr_array(X, copy=True)
     links.sum_duplicates()
     links.data /= (size := np.abs(links.data).max(initial=1e-300))
     probe = np.random.default_rng(0).standard_normal(X.shape[0])
     if (np.abs(links @ probe - probe @ links) > 1e-5 * (1 + abs(links).sum(axis=1))).any():
-        raise ValueError(
-            'with kernel="precomputed", X must be symmetric: for directed links, pass X + X.T'
-        )
+        raise ValueError("a precomputed X must be symmetric: for directed links, pass X + X.T")
     if (diagonal := links.diagonal()).any():
         links.setdiag(0)
     if not (diagonal > 1e-6).any() and _like_distances(links):

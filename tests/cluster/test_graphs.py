@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import kneighbors_graph
 
 import spectral_lib as sl
-from benchmarks.networks import block_model, institution
+from benchmarks.networks import block_model, institution, lfr
 from spectral_lib.cluster._engine.directions import block_votes
 from spectral_lib.cluster.graphs import count_classes, excess_degree, regularised
 from spectral_lib.highdim.simulation import misclassification
@@ -301,3 +301,19 @@ def test_thin_spots_in_a_neighbour_graph_are_seldom_valleys(k):
         )
         counts.append(on_graph().fit(near + near.T).n_clusters_)
     assert counts.count(k) >= 7
+
+
+def test_more_classes_than_the_first_coordinates_hold_are_counted():
+    K, y = lfr(4000, 15, 0.3, 20, 100)
+    assert y.max() > 60 and score(y, K) > 0.85
+
+
+def test_one_sparse_row_is_one_cluster():
+    assert sl.KernelSpectralClustering().fit(sparse.csr_array(np.ones((1, 60)))).confidence_ == [1]
+
+
+@pytest.mark.parametrize("n", [1500, 6000])
+def test_a_valley_in_a_neighbour_graph_is_seen_with_or_without_sampling(n):
+    X, y = make_blobs(n, centers=6.5 * np.eye(3, 2), random_state=0)
+    near = kneighbors_graph(X, 10)
+    assert score(y, near + near.T) > 0.95

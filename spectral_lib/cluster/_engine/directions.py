@@ -52,12 +52,14 @@ class Directions:
         """Return a sample of the points that have a direction, and its tree.
 
         If even the last eigenvector is smooth, linked nodes are not independent draws, and a thin
-        spot between them is less evidence of a valley.
+        spot between them is less evidence of a valley, unless the sample holds few of them.
         """
-        points = rng.permutation(points[points.any(axis=1)])[: max(_SAMPLE, _SAMPLE_A_CLUSTER * k)]
+        nodes = rng.permutation(points[points.any(axis=1)])
+        points = nodes[: max(_SAMPLE, _SAMPLE_A_CLUSTER * k)]
         points = rng.normal(points, _BLUR * np.sqrt(points.var(axis=0).mean()) + 1e-6)
         values, tree = self.eigenvalues, merge_tree(points, k)
-        tree = replace(tree, evidence=tree.evidence * (1 - (values[-1] / values[0]) ** 2))
+        alike = len(points) / len(nodes) * values[-1] ** 2 / (np.ptp(values[[0, -1]] ** 2) + 1e-12)
+        tree = replace(tree, evidence=tree.evidence / (1 + alike))
         return View(self.kernel, values, np.arange(len(values)), [np.asarray], points), tree
 
     def refine(self, rows: Array, tree: Tree, k: int, rng: Seed) -> tuple[Self, OnTheSphere]:
@@ -72,7 +74,8 @@ class Directions:
         if tree.n_groups != k:
             runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, _TRIES)
             centres, labels = min(runs, key=lambda run: np.sum((points - run[0][run[1]]) ** 2))
-        weights = unit_rows(centres).T / np.sum((points - centres[labels]) ** 2, axis=1).mean()
+        scatter = np.sum((points - centres[labels]) ** 2, axis=1).mean() + 1e-12
+        weights = unit_rows(centres).T / scatter
         if self.links is None:
             return self, OnTheSphere(k * weights, np.bincount(labels))
         odds, known = rows @ weights, rows.any(axis=1, keepdims=True)
