@@ -72,7 +72,8 @@ def graph_coordinates(X: Any, k: int | None) -> Directions:
     r"""Return the map that gives a node the mean direction of its neighbours.
 
     A direction is a row of weighted eigenvectors of :math:`S_\Delta`. The best :math:`\Delta` is
-    near 0 for clear classes and near :math:`\tilde d` for faint ones; we take its square root.
+    near 0 for clear classes and near :math:`\tilde d` for faint ones. We take the square root of
+    the mean degree, which a few hubs cannot inflate as they do :math:`\tilde d`.
     If nothing tells k there is room for a few classes, or for many if a tree finds more.
     """
     (links, scale), fewest = as_links(X), 1
@@ -83,7 +84,7 @@ def graph_coordinates(X: Any, k: int | None) -> Directions:
         if fewest > 1 and np.ptp(links.data):
             fewest = min(count, count_classes(links.sign(), mirror=True)[0])
         k = count if fewest > 1 else None
-    matrix, rng = regularised(links, excess_degree(links) ** 0.5), np.random.default_rng(0)
+    matrix, rng = regularised(links, links.sum(axis=1).mean() ** 0.5), np.random.default_rng(0)
     for room in [k] if k else [_ROOM, AXES]:
         values, vectors = weighted_eigenvectors(matrix, room)
         directions, components = by_component(links, vectors, room)
