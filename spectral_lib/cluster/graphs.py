@@ -89,7 +89,9 @@ def graph_coordinates(X: Any, k: int | None) -> Directions:
         values, vectors = weighted_eigenvectors(matrix, room)
         directions, components = by_component(links, vectors, room)
         frame = Directions("precomputed", values, directions, max(fewest, components), links, scale)
-        if k or room == AXES or max(components, frame.tree(frame(X), 1, rng)[1].n_groups) <= room:
+        if k or room == AXES:
+            break
+        if (fewest := max(components, frame.tree(frame(X), 1, rng)[1].n_groups)) <= room:
             break
     return frame
 
