@@ -4,63 +4,106 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.stats import gmean
-from sklearn.metrics.cluster import contingency_matrix
+from scipy.special import entr
+from scipy.stats import kurtosis
 
-from spectral_lib.cluster._engine.gaussians import entropy, fit_gaussians
+from spectral_lib.cluster._engine.gaussians import (
+    FEW,
+    Fit,
+    Gaussians,
+    best_likelihood,
+    fit_gaussians,
+    fits,
+)
 from spectral_lib.cluster._engine.rules import Nearest, Rule
-from spectral_lib.cluster.tree import MINOR, Tree
+from spectral_lib.cluster.tree import Tree
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.validation import Array, Labels
 
-_STEPS = 10
-_ROUNDS = 3
-_K_MEANS_STARTS = 3
-# A mixture fits if its mean log-likelihood is within this of the most that any density can have.
+#: The number of random starts of k-means.
+STARTS = 3
+#: The number of times that the links may move the labels, and the steps of diffusion in each.
+ROUNDS, _STEPS = 2, 10
+# A mixture fits if its mean log-likelihood falls short of the best density's by less than this,
+# for each two coordinates.
 _SHORTFALL = 0.12
-# Failing that, it may move this share of the rows across valleys, and a sample drawn from it may
-# be this many times more widely spaced than the rows.
-_MOST_MOVED = 0.1
-_WIDER = 1.15
+# Clusters are lopsided if the entropy of their sizes is under this share of that of equal sizes.
+_LOPSIDED = 0.6
 
 
-def refine(tree: Tree, k: int, rng: np.random.Generator, others: Sequence[Tree] = ()) -> Rule:
-    """Draw the boundaries of k clusters: by a Gaussian mixture if it fits, or else by diffusion.
+def refine(
+    tree: Tree, k: int | None, rng: np.random.Generator, others: Sequence[Tree] = ()
+) -> Rule:
+    """Draw the boundaries of the clusters: by a Gaussian mixture if it fits, or else by diffusion.
+
+    Without k, there is a cluster for each group that significant valleys part. If there are
+    several, faint valleys count too, provided that the larger mixture fits and has the better BIC.
 
     Where the tree has fewer than k groups its cut is only a guess, so the mixture is also started
     from k-means, and from the cuts of the ``others``: trees of the same rows in other coordinates.
     """
-    points = tree.graph.points
-    n, dim = points.shape
-    sure, cut = tree.cut(min(k, tree.n_groups)), tree.cut(k)
-    chances = diffused(tree.graph.flows, cut)
-    if k == 1:
-        return Nearest(points, chances)
-    starts = [chances.argmax(axis=1)]
-    if tree.n_groups < k:
-        starts.append(k_means(points, k, rng, _K_MEANS_STARTS)[1])
-        starts += [other.cut(k) for other in others if len(other.leaves) == n]
-        # A clump that no valley sets apart is no answer, unless a mixture bears it out.
-        minor = [np.sum(np.bincount(each) < MINOR * n / k) for each in (sure, starts[1], cut)]
-        if minor[2] > max(minor[:2]):
-            chances = diffused(tree.graph.flows, starts[1])
-    fits = [fit_gaussians(points, start, shared=same) for start in starts for same in (True, False)]
-    merits = np.array([fit.likelihood - 2 * fit.parameters for fit in fits])
-    # Where the likelihood is flat, the even clusters of k-means are the safest guess, and those
-    # of other coordinates the least safe.
-    merits += np.repeat([0, 2, *[-2] * len(others)], 2)[: len(fits)]
-    mixture, likelihood, _ = fits[merits.argmax()]
+    graph, points, count = tree.graph, tree.graph.points, k or tree.n_groups
+    if count == 1:
+        return Nearest(points[:1], np.ones((1, 1)))
+    (n, dim), cut, most = points.shape, tree.cut(count), best_likelihood(graph)
+    allowed = _SHORTFALL * max(1, dim / 2)
+    hopeless = most - 2 * allowed
+    if count > tree.n_groups:
+        starts = [cut, k_means(points, count, rng, STARTS)[1]]
+        starts += [other.cut(count) for other in others if len(other.leaves) == n]
+        found = [fit_gaussians(points, start) for start in starts]
+        # Among close likelihoods, prefer k-means, whose clusters are even, and then the cut.
+        bonuses = [0, 2] + [-2] * (len(starts) - 2)
+        best = found[np.argmax(np.add([fit.merit for fit in found], bonuses))]
+    else:
+        best = fit_gaussians(points, cut, hopeless)
+    if k is None and fits(finer := _finer(tree, best, hopeless), most - _SHORTFALL, graph, rng):
+        return finer.mixture
+    if fits(best, most - allowed, graph, rng):
+        return best.mixture
+    # With no valley at all, a lopsided cut has only set off some stray rows.
+    if tree.n_groups == 1 and _evenness(cut) < _LOPSIDED * np.log(count):
+        return found[1].mixture
+    return Nearest(points, diffused(graph.flows, cut))
 
-    overlaps = contingency_matrix(mixture(points).argmax(axis=1), sure)
-    keeps_the_valleys = overlaps.max(axis=1).sum() > (1 - _MOST_MOVED) * n
-    shortfall = -likelihood / n - entropy(tree.graph.spacing, dim)
-    # With many coordinates the entropy comes out too high, and then cannot vouch for the mixture.
-    fitting = abs(shortfall) < _SHORTFALL or (
-        shortfall < _SHORTFALL * dim / 2
-        and keeps_the_valleys
-        and mixture.spacing(n, rng) < _WIDER * gmean(tree.graph.spacing + 1e-150)
+
+def near_copies(tree: Tree, k: int) -> bool:
+    """Tell whether the valleys in many coordinates only set off clumps of near copies.
+
+    Such clumps take principal axes of their own, whose entries then have heavy tails. And they are
+    far denser than any mixture of k Gaussians.
+    """
+    points = tree.graph.points
+    if points.shape[1] <= FEW or np.average(kurtosis(points), weights=points.var(axis=0)) <= 0:
+        return False
+    least = best_likelihood(tree.graph) - _SHORTFALL * points.shape[1]
+    return fit_gaussians(points, tree.cut(k), least).likelihood < least
+
+
+def round_clusters(points: Array, k: int, rng: np.random.Generator, rival: Labels) -> Rule | None:
+    """Return the clusters of k-means as round Gaussians, if their sizes are more even."""
+    centres, labels = k_means(points, k, rng)
+    if _evenness(labels) <= _evenness(rival):
+        return None
+    deviation = np.std(points - centres[labels]) + 1e-12
+    return Gaussians(
+        np.full(len(centres), 1 / k), centres, np.eye(points.shape[1])[None] / deviation
     )
-    return mixture if fitting and len(overlaps) == k else Nearest(points, chances)
+
+
+def _evenness(labels: Labels) -> float:
+    return entr(np.bincount(labels) / len(labels)).sum()
+
+
+def _finer(tree: Tree, coarse: Fit, hopeless: float) -> Fit:
+    """Return the mixture with the best BIC, among the cuts that undo faint valleys too."""
+    points, found = tree.graph.points, [coarse]
+    faint = np.count_nonzero(np.maximum.accumulate(tree.evidence))
+    for count in range(faint + 1, tree.n_groups, -1):
+        found.append(fit_gaussians(points, tree.cut(count), hopeless))
+        if found[-1].likelihood < hopeless:
+            break
+    return max(found, key=lambda fit: fit.merit)
 
 
 def diffused(links: csr_array, labels: Labels) -> Array:
@@ -70,13 +113,16 @@ def diffused(links: csr_array, labels: Labels) -> Array:
     cluster does not swamp a small one. Each round ends by giving every row its leading cluster.
     """
     degrees, indicators = links.sum(axis=1), np.eye(labels.max() + 1)
-    chances = indicators[labels]
-    for _ in range(_ROUNDS):
+    chances, walk = indicators[labels], links.copy()
+    walk.data /= np.repeat(degrees, np.diff(links.indptr))
+    for _ in range(ROUNDS):
         moved = indicators[labels] / np.sqrt(np.bincount(labels, degrees))
         for _ in range(_STEPS):
-            moved = links @ moved / degrees[:, None]
-        labels = moved.argmax(axis=1)
-        if len(np.unique(labels)) < len(indicators):
+            moved = walk @ moved
+        before, labels = labels, moved.argmax(axis=1)
+        if np.count_nonzero(np.bincount(labels)) < len(indicators):
             break
         chances = moved / moved.sum(axis=1, keepdims=True)
+        if np.array_equal(labels, before):
+            break
     return chances

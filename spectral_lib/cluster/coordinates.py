@@ -83,8 +83,10 @@ def _spiked(moments: Moments, spikes: int, wanted: int, kernel: str) -> View:
     seen += [traces] * bool(
         traces.eigenvalues[0] > 1 + _EXCESS_FROM * np.sqrt(2 / len(moments.rows))
     )
-    # Heavy tails also vary the lengths, so beside other spikes these two must look like classes.
+    # Noise of large variance makes spikes too, and heavy tails vary the lengths. So the kernels
+    # with a nearly two-valued eigenvector, if there are any, are used alone.
+    seen = [means.leading(spikes)] * bool(spikes) + seen
     clear = [view for view in seen if len(two_valued(view.points, 1))]
-    if spikes:
-        return side_by_side([means.leading(spikes), *clear]) if clear else leading
-    return side_by_side(clear or seen[:1] or [leading])
+    if clear and (len(clear) > 1 or clear[0].kernel != "means"):
+        return side_by_side(clear)
+    return leading if spikes or not seen else seen[0]

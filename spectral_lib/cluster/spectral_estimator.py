@@ -16,9 +16,9 @@ from spectral_lib.cluster._engine.directions import Directions
 from spectral_lib.cluster._engine.gaussians import Gaussians, reweighed
 from spectral_lib.cluster._engine.given import GivenKernel
 from spectral_lib.cluster._engine.rows import Frame, as_draws, sampled, unrounded
-from spectral_lib.cluster._engine.rules import Rule
+from spectral_lib.cluster._engine.rules import Nearest, Rule
 from spectral_lib.cluster._engine.views import View
-from spectral_lib.cluster.boundaries import refine
+from spectral_lib.cluster.boundaries import near_copies, refine, round_clusters
 from spectral_lib.cluster.coordinates import AXES, KERNEL_NAMES, candidate_views
 from spectral_lib.cluster.graphs import cosine_coordinates, graph_coordinates
 from spectral_lib.cluster.tree import Tree, merge_tree
@@ -36,10 +36,11 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
     1. **Coordinates.** Keep the eigenvectors that are not noise. These are the principal axes,
        unless their spectrum ends in a bulk; then they are the spikes of the kernels below.
     2. **Tree.** Link each row to its ten nearest, and join linked groups two at a time. A pair
-       with a significant valley or neck between its two groups waits until no other is left.
-       Cutting the tree at those valleys gives the count, and cutting it in k gives k clusters.
+       with a valley or a neck between its two groups waits until no other is left.
+       Cutting the tree at the valleys gives the count, and cutting it in k gives k clusters.
     3. **Boundaries.** A Gaussian mixture redraws them if it fits, and otherwise a few steps of
-       diffusion along the links do.
+       diffusion along the links do. But if k is given and the valleys only set off clumps of near
+       copies, as among documents, k-means runs on the rows' directions along k + 1 principal axes.
 
     ============== ============================================ ===========================
     Name           Kernel, on centred rows                      Sees classes that differ in
@@ -59,16 +60,18 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
     With ``kernel="precomputed"``, X is a symmetric matrix of similarities or links, dense or
     sparse, in which a negative entry is no link. New rows are their similarities to the fitted
     ones. The coordinates come from the regularised Laplacian of the entries' square roots, whose
-    eigenvalues also count classes too faint to leave a valley. Nodes with no links, or in a tiny
-    component, join the largest cluster. Give k for a graph of nearest neighbours, which may
-    otherwise be split too finely. A sparse table of over 50 columns is compared by the cosines of
-    its rows, and is never made dense. For both, ``predict_proba`` is too sure, and
-    ``error_estimate_`` too low.
+    eigenvalues also count classes too faint to leave a valley. The links then vote on the
+    boundaries as in a block model, and ``embedding_`` ends with a column of votes for each cluster.
+    Nodes with no links, or in a tiny component, join the largest cluster. Without k, a long thin
+    graph may be cut into pieces. A sparse table is compared by the cosines of its rows and is
+    never made dense, and its ``predict_proba`` is too sure. But one of at most 50 columns is no
+    larger than its coordinates, and is clustered as a dense table would be.
 
     Parameters
     ----------
     n_clusters : int or "auto"
-        With "auto", the number of groups that valleys part. It is 1 if there is no valley, so
+        With "auto", the number of groups that valleys part. Faint valleys count if a significant
+        one exists and a Gaussian mixture bears them out. With no significant valley it is 1, so
         classes that overlap much count as one.
     kernel : str or Kernel
         "auto", "precomputed", a name from the table, or a kernel, which may be indefinite or
@@ -162,12 +165,11 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         array of shape (m, ``n_clusters_``)
             Each row sums to 1, and is largest at the cluster that ``predict`` gives.
         """
-        return self._each(self._coordinates(X), lambda chances, axis: chances[:, self._order])
+        return np.vstack([block[:, self._order] for block in self._chances(self._coordinates(X))])
 
     def _fit(self, X: ArrayLike) -> None:
         super()._fit(X)
         self._n_features_out = self.embedding_.shape[1]
-        self.confidence_ = self._each(self.embedding_, np.max)
         self.error_estimate_ = float(1 - self.confidence_.mean())
 
     def __sklearn_tags__(self) -> Tags:
@@ -201,21 +203,28 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
         sample, weights = sampled(rows, np.repeat(places, as_draws(counts, k)), rng)
         if isinstance(kernel, Kernel):
             rows = table[sample]
-            self._tree = partial(_auto_tree, rows, kernel, k, int(rng.integers(2**31)))
+            self._tree = partial(_auto_tree, rows, kernel, k, rng.spawn(1)[0])
             k = k or min(self.tree_.n_groups, len(places))
             given = GivenKernel(kernel, rows, self._frame.unit, rough=True).without_strays()
             view, trees = _best_view((view.blurred(rng) for view in given.views(k)), k)
         else:
-            view, trees = _best_view(candidate_views(unrounded(rows[sample], rng), kernel, k), k)
-            self._tree, k = trees[0], k or min(trees[0].n_groups, len(places))
+            rows = unrounded(rows[sample], rng)
+            view, trees = _best_view(candidate_views(rows, kernel, k), k)
+            self._tree = trees[0]
+            if k and kernel == "auto" and near_copies(trees[0], k):
+                axes = next(candidate_views(rows, "local", k)).leading(k + 1).directions()
+                if even := round_clusters(axes.points, k, rng, trees[0].cut(k)):
+                    return axes, even
         rule = refine(trees[0], k, rng, trees[1:])
-        if isinstance(rule, Gaussians) and np.ptp(weights) > 0:
+        if isinstance(rule, Nearest) and len(rule.points) == len(sample):
+            rule = rule.moved_to(view(table[sample]), sample)
+        elif isinstance(rule, Gaussians) and np.ptp(weights) > 0:
             rule = reweighed(rule, view(table[sample]), weights)
         return view, rule
 
 
-def _auto_tree(rows: Array, kernel: Kernel, k: int | None, seed: int) -> Tree:
-    rows = unrounded(kernel.weigh(rows), np.random.default_rng(seed))
+def _auto_tree(rows: Array, kernel: Kernel, k: int | None, rng: np.random.Generator) -> Tree:
+    rows = unrounded(kernel.weigh(rows), rng)
     return _best_view(candidate_views(rows, "auto", k), k)[1][0]
 
 

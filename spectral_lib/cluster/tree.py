@@ -4,30 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spectral_lib.cluster._engine.links import (
-    Graph,
-    Groups,
-    cut_pairs,
-    groups_of,
-    linked,
-    smallest_pieces,
-)
-from spectral_lib.cluster.valleys import FEWEST_ROWS, along_a_line, along_the_graph
+from spectral_lib.cluster._engine.links import FEWEST_ROWS, Graph, linked
+from spectral_lib.cluster._engine.merges import Groups, cut_pairs, leaves_of
+from spectral_lib.cluster.valleys import along_a_line, along_the_graph
 from spectral_lib.validation import Array, Labels
 
 __all__ = ["Tree"]
 
 #: A valley with more evidence than this parts two clusters. It is a p-value of 0.037.
 SIGNIFICANT = 4
-_LEAVES = 24
-_LEAVES_A_GROUP = 3
+_FEWEST_LEAVES = 12
 #: With k given, a group under this share of n / k rows yields its cluster to any larger group.
 MINOR = 0.2
 
 
 @dataclass(frozen=True)
 class Tree:
-    """A few dozen small groups of rows, and the order in which they are joined.
+    """A dozen or more small groups of rows, and the order in which they are joined.
 
     Examples
     --------
@@ -56,7 +49,7 @@ class Tree:
     @property
     def p_value(self) -> float:
         """About the chance that one cloud with a single peak shows a valley as good as the best."""
-        # Each pair was laid on a line in two ways.
+        # Each pair had two tests, along a line and along the graph.
         return float(min(1, 2 * np.exp(-self.evidence.max(initial=0))))
 
     def cut(self, k: int) -> Labels:
@@ -73,59 +66,35 @@ class Tree:
 def merge_tree(points: Array, k: int = 1) -> Tree:
     """Join the points into leaves by their links alone, and the leaves into a tree with tests.
 
-    A leaf may hide a valley, so the leaves are made smaller until each group has several.
+    Neighbouring groups are joined two at a time, the best linked first, in four passes: those with
+    no valley between them, those with a faint one, minor groups, and the rest.
     """
-    count = max(_LEAVES, (_LEAVES_A_GROUP + 1) * k)
-    graph = linked(points, count)
-    pieces = smallest_pieces(graph, count)
-    untested = Groups(graph.flows, pieces)
-    for a, b in untested.by_cut():
-        untested.join(a, b)
-    minor = MINOR * len(pieces) / k if k > 1 else 0
-    while True:
-        tree = _tested(graph, cut_pairs(untested.pairs, count)[pieces], minor)
-        if _LEAVES_A_GROUP * tree.n_groups <= count or count > len(untested.pairs):
-            return tree
-        count = max(2 * count, (_LEAVES_A_GROUP + 1) * tree.n_groups)
-
-
-def _tested(graph: Graph, leaves: Labels, minor: float) -> Tree:
-    """Join neighbours that no valley parts, the best linked first; then cross the valleys."""
-    groups, rows, evidence = Groups(graph.flows, leaves), groups_of(leaves), []
-    valleys: dict[tuple[int, int], float] = {}
-
-    def join(a: int, b: int) -> None:
-        groups.join(a, b)
-        rows.append(np.r_[rows[a], rows[b]])
-        evidence.append(valleys[a, b])
-
-    def rank(pair: tuple[int, int]) -> tuple[bool, float]:
-        return min(len(rows[part]) for part in pair) >= minor, valleys[pair]
-
+    fewest = max(_FEWEST_LEAVES, 2 * k)
+    graph = linked(points, fewest)
+    leaves = leaves_of(graph, fewest)
+    groups, tested, evidence = Groups(graph, leaves), {}, []
+    for level in 0, SIGNIFICANT:
+        for pair in groups.by_cut():
+            if pair not in tested:
+                tested[pair] = _valley_between(groups, *pair)
+            if tested[pair] <= level:
+                evidence.append(tested[pair])
+                groups.join(*pair)
+    # From here on, two groups have the least evidence of the tested borders between their parts.
+    crossed = np.empty(len(graph.lengths))
     for a, b in groups.by_cut():
-        valleys[a, b] = _evidence(graph, rows[a], rows[b])
-        if valleys[a, b] <= SIGNIFICANT:
-            join(a, b)
-    valleys = {(a, b): value for (a, b), value in valleys.items() if b in groups.borders[a]}
-    while valleys:
-        a, b = min(valleys, key=rank)
-        join(a, b)
-        # Two groups are as well parted as the worst of the borders between their major parts.
-        inherited: dict[tuple[int, int], float] = {}
-        for pair in sorted(valleys, key=lambda pair: (not rank(pair)[0], valleys[pair])):
-            low, high = sorted(len(rows) - 1 if part in (a, b) else part for part in pair)
-            if low != high:
-                inherited.setdefault((low, high), valleys[pair])
-        valleys = inherited
+        crossed[groups.borders[a][b]] = crossed[groups.borders[b][a]] = tested[a, b]
+    for size in MINOR * len(leaves) / k * (k > 1), np.inf:
+        for a, b in groups.by_cut():
+            if min(len(groups.rows[a]), len(groups.rows[b])) < size:
+                evidence.append(crossed[groups.borders[a][b]].min())
+                groups.join(a, b)
     return Tree(graph, leaves, groups.pairs, np.array(evidence))
 
 
-def _evidence(graph: Graph, a: Labels, b: Labels) -> float:
-    if min(len(a), len(b)) < FEWEST_ROWS:
+def _valley_between(groups: Groups, a: int, b: int) -> float:
+    if min(len(groups.rows[a]), len(groups.rows[b])) < FEWEST_ROWS:
         return 0.0
-    both = np.r_[a, b]
-    return max(
-        0.0,
-        along_a_line(graph.points[both], len(a)),
-        along_the_graph(graph.lengths[both][:, both], graph.spacing[both], len(a)),
-    )
+    found = along_a_line(groups.cloud(a), groups.cloud(b))
+    # Far above the level, a second test could change nothing.
+    return found if found > 2 * SIGNIFICANT else max(0.0, found, along_the_graph(groups, a, b))

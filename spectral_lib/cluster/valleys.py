@@ -6,26 +6,21 @@ with fewer rows a unit of length than a window on each side of it, so such a win
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
+from spectral_lib.cluster._engine.merges import Cloud, Groups
+from spectral_lib.cluster._engine.windows import APART, windows
 from spectral_lib.validation import Array, finite_array
 
 __all__ = ["valley_evidence"]
 
-#: Fewer rows than this are strays, not a group.
-FEWEST_ROWS = 5
-_QUARTER = 0.25
-# Windows end where these shares of a group lie between them and the border.
-_SHARES = np.r_[0, 0.5 ** np.arange(1, 11), 1 - _QUARTER, 1]
-# The offsets of the rows nearest to a centre cancel if they surround it: the square of their sum
-# is then about the sum of their squares.
-_AROUND = 16
-_LOPSIDED = 4
-# A link longer than this many spacings spans a gap that no winding border could have made.
-_LONG = 2.5
-# A path is known only to about one link, which is this many spacings.
-_LINK = 1.5
+# A group is compact if a Gaussian fits it to within this, in log-likelihood a row and a coordinate.
+# A uniform square has 0.18.
+_COMPACT = 0.2
+# The next two are in spacings, a row's mean distance to its four nearest. A link longer than the
+# first spans a real gap, and the length of a path is known only to about the second.
+_LONG_LINK, _USUAL_LINK = 2.5, 1.5
+# A border can wind between the rows, so each further short link across it counts as this many rows.
+_ROWS_A_LINK = 0.3
 
 
 def valley_evidence(
@@ -69,63 +64,52 @@ def valley_evidence(
     left, right = finite_array(left, "left"), finite_array(right, "right")
     if left.ndim != 1 or right.ndim != 1 or not (len(left) and len(right)):
         raise ValueError("left and right must be vectors of at least one place each")
-    places, n, border = np.sort(np.r_[left, right]), len(left) + len(right), len(left)
-    ends = np.r_[(border - 1) * (1 - _SHARES), border + (n - 1 - border) * _SHARES]
-    ends = np.unique(ends.round().astype(int))
-    i, j = np.triu_indices(len(ends), 1)
-    low, high = ends[i], ends[j]
-    counts, widths = high - low, places[high] - places[low] + 1e-12 * np.ptp(places) + 1e-150
-    # A valley comes within a quarter of a group of the border, and leaves a quarter outside.
-    start, stop = np.interp([low, high], [0, border - 1, border, n - 1], [-1, 0, 0, 1])
-    near = (np.abs(start + _QUARTER) <= 0.5) & (np.abs(stop - _QUARTER) <= 0.5)
-    valleys = np.flatnonzero(near)[:, None]
-    c, w = counts[valleys] + doubtful, widths[valleys]
-
-    sides = []
-    for on_left in (True, False):
-        side = high < border if on_left else low >= border
-        peaks = np.flatnonzero(side & (counts >= FEWEST_ROWS - 1) & (j - i < FEWEST_ROWS))
-        beside = high[peaks] <= low[valleys] if on_left else low[peaks] >= high[valleys]
-        C, W = counts[peaks], np.maximum(widths[peaks], blur)
-        log_rate = np.log((c + C) / (w + W))
-        evidence = c * np.log(c / w) + C * np.log(C / W) - (c + C) * log_rate
-        evidence -= np.maximum(np.log(n / w) - log_rate, 0)
-        sides.append(evidence.max(axis=1, where=beside & (c / w < C / W), initial=0))
-    return float(np.minimum(*sides).max(initial=0))
+    places = np.concatenate((left, right))
+    return max(0.0, _evidence(places, len(left), len(places), doubtful, blur))
 
 
-def along_a_line(points: Array, size: int) -> float:
-    """Return the evidence along Fisher's direction, between the first ``size`` points and the rest.
+def _evidence(
+    places: Array, border: int, n: int, doubtful: float = 0, blur: float = 0, dispersion: float = 1
+) -> float:
+    places.sort()
+    c, w, C, W = windows(places, border)
+    c, W = c + doubtful, np.maximum(W, blur)
+    low, high, common = np.log(c / w), np.log(C / W), np.log((c + C) / (w + W))
+    ratio = c * low + C * high - (c + C) * common
+    evidence = ratio / dispersion - np.maximum(np.log(n / w) - common, 0)
+    return float((evidence * (APART & (low < high))).max(axis=1).min(axis=0).max())
 
-    A bent group can cast a shadow with two peaks, so both groups must surround their centres.
+
+def along_a_line(a: Cloud, b: Cloud) -> float:
+    """Return the evidence when two groups are projected on the direction that best parts them.
+
+    The projection of one bent group can have two peaks, so both groups must be compact.
     """
-    (n, dim), groups = points.shape, np.split(points, [size])
-    offsets = [group - group.mean(axis=0) for group in groups]
-    for own in offsets:
-        nearest = own[np.argsort(np.einsum("ij,ij->i", own, own))[:_AROUND]]
-        if np.sum(nearest.sum(axis=0) ** 2) > _LOPSIDED * np.sum(nearest**2):
-            return 0.0
-    scatter = sum(own.T @ own for own in offsets)
-    # Without the ridge, the direction would run across the bends of a wave.
-    scatter += np.eye(dim) * (np.trace(scatter) * (1 / n + 1 / dim**2) + 1e-150)
-    places = points @ np.linalg.solve(scatter, groups[1].mean(axis=0) - groups[0].mean(axis=0))
-    # The direction was fitted, and each free parameter gains a half by chance.
-    return valley_evidence(places[:size], places[size:]) - (dim - 1) / 2
-
-
-def along_the_graph(lengths: csr_array, spacing: Array, size: int) -> float:
-    """Return the evidence when each row is placed at its path length to the other group.
-
-    A border can wind between the rows, so each further short link across it counts as half a row.
-    Choosing the border gains about 1 by chance, as two free parameters do.
-    """
-    n = lengths.shape[0]
-    i, j = np.repeat(np.arange(n), np.diff(lengths.indptr)), lengths.indices
-    short = lengths.data < _LONG * np.maximum(spacing[i], spacing[j])
-    doubtful = max(np.sum((i < size) & (j >= size) & short) - 1, 0) / 2
-    if doubtful > min(size, n - size):
+    n, dim = len(a.offsets) + len(b.offsets), len(a.centre)
+    if max(a.shortfall, b.shortfall) > _COMPACT * dim:
         return 0.0
-    left = dijkstra(lengths, indices=np.arange(size, n), min_only=True)[:size]
-    right = dijkstra(lengths, indices=np.arange(size), min_only=True)[size:]
-    blur = _LINK * min(spacing[left.argmin()], spacing[size + right.argmin()])
-    return valley_evidence(left.min() - left, right, doubtful, blur) - 1
+    # This is Fisher's discriminant, drawn towards the line between the centres by a ridge.
+    scatter, gap = a.scatter + b.scatter, b.centre - a.centre
+    scatter.flat[:: dim + 1] += scatter.trace() * (1 / n + 1 / dim**2) + 1e-150
+    direction = np.linalg.solve(scatter, gap)
+    places = np.concatenate((a.offsets @ direction, b.offsets @ direction + gap @ direction))
+    # The search stayed within the smaller group's reach of the border. But it fitted the border
+    # and the direction, and each of their parameters raises a log-likelihood by 1/2 on average.
+    searched = 2 * min(len(a.offsets), len(b.offsets))
+    return _evidence(places, len(a.offsets), searched) - dim / 2
+
+
+def along_the_graph(groups: Groups, a: int, b: int) -> float:
+    """Return the evidence when each row is placed at its path length to the other group."""
+    graph, links = groups.graph, groups.borders[a][b]
+    lengths = graph.lengths[links]
+    spacings = graph.spacing[graph.starts[links]], graph.spacing[graph.flows.indices[links]]
+    short = int(np.count_nonzero(lengths < _LONG_LINK * np.maximum(*spacings)))
+    doubtful = max(short - 1, 0) * _ROWS_A_LINK
+    if doubtful > min(len(groups.rows[a]), len(groups.rows[b])):
+        return 0.0
+    (left, right), shortest = groups.depths(a, b), lengths.argmin()
+    blur = _USUAL_LINK * min(spacings[0][shortest], spacings[1][shortest])
+    places = np.concatenate((-left, right))
+    # Choosing the border gains about 1 by chance.
+    return _evidence(places, len(left), len(graph.points), doubtful, blur, graph.dispersion) - 1

@@ -152,9 +152,7 @@ def error_map(
     slopes = _axis(SLOPES / tau if slopes is None else slopes, "slopes")
     curvatures = _axis(CURVATURES / tau**2 if curvatures is None else curvatures, "curvatures")
     found = ErrorMap(slopes, curvatures, np.ones((len(curvatures), len(slopes))), tau, mixture.dim)
-    model = SpikedModel(
-        mixture, QuadraticKernel(1, 0, 0, tau=tau, dim=mixture.dim), n, limit=limit
-    )
+    model = SpikedModel(mixture, QuadraticKernel(1, 0, 0, tau=tau, dim=mixture.dim), n, limit=limit)
     for cell in np.ndindex(found.errors.shape):
         try:
             model = model.with_kernel(found.kernel(*cell))

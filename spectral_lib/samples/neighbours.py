@@ -14,7 +14,7 @@ from spectral_lib.validation import Array, Labels, as_rows, finite_array, whole_
 
 __all__ = ["graph_eigenpairs", "neighbour_graph"]
 
-_TREE_UP_TO_DIM = 6
+_TREE_UP_TO_DIM = 5
 _SPARE_FOR_TIES = 6
 _ONE_SIDED = 0.1
 _THIN_FROM_HOPS = 30
@@ -23,7 +23,7 @@ _THIN_FROM_HOPS = 30
 def nearest_neighbours(X: Array, Z: Array, count: int) -> tuple[Array, Labels]:
     """Return how far each row of ``X`` is from its nearest rows of ``Z``, and their places."""
     if Z.shape[1] <= _TREE_UP_TO_DIM:
-        return KDTree(Z).query(X, np.arange(1, count + 1))
+        return KDTree(Z, 16, balanced_tree=False).query(X, np.arange(1, count + 1))
     # The search expands |x - z|^2, which an offset would swamp and close rows cancel.
     centre = np.median(Z[:: 1 + len(Z) // 100], axis=0)
     search = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(Z - centre)

@@ -7,7 +7,7 @@ import pytest
 
 from spectral_lib import KernelSpectralClustering
 from spectral_lib.cluster.valleys import valley_evidence
-from tests.cluster.tables import blobs, repeated, rings, score, worst_match
+from tests.cluster.tables import TRIANGLE, blobs, repeated, rings, score, worst_match
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,8 +40,19 @@ def cluttered_shapes(rng):
     return np.vstack(parts), np.repeat([0, 1, 2, -1], [1500, 500, 2000, 500])
 
 
+def flagged(rng):
+    y = np.repeat([0, 1], 150)
+    return np.c_[20 * y, rng.normal(size=(300, 2))], y
+
+
+def cluttered_waves(rng):
+    y, along = np.repeat([0, 1, 2], 1200), rng.uniform(0, 30, 3600)
+    waves = np.c_[along, 2 * np.sin(along / 2) + 3.2 * y + rng.uniform(-0.7, 0.7, 3600)]
+    return np.r_[waves, rng.uniform([-2, -5], [32, 12], (400, 2))], np.r_[y, [-1] * 400]
+
+
 def spirals(rng):
-    angles, y = np.tile(np.sqrt(np.linspace(1, 60, 250)), 3), np.repeat([0, 1, 2], 250)
+    angles, y = np.tile(np.sqrt(np.linspace(1, 60, 104)), 3), np.repeat([0, 1, 2], 104)
     z = angles * np.exp(1j * (angles + 2 * np.pi * y / 3))
     return np.c_[z.real, z.imag] + 0.01 * rng.normal(size=(len(y), 2)), y
 
@@ -56,7 +67,10 @@ def chain(rng):
 KINDS = {
     "thin spirals": spirals,
     "chain": chain,
-    "touching grid": lambda r: blobs(5 * np.indices((5, 5)).reshape(2, -1).T, 100, 2, r),
+    "touching grid": lambda r: blobs(5 * np.indices((8, 8)).reshape(2, -1).T, 100, 2, r),
+    "small overlapping groups": lambda r: blobs(6 * np.indices((3, 3)).reshape(2, -1).T, 25, 2, r),
+    "ten rows apart": lambda r: blobs(TRIANGLE, [200, 200, 10], 2, r),
+    "a wide two-valued column": flagged,
     "rounded": lambda r: rounded(blobs([[0], [20], [40]], 300, 1, r)),
     "rounded and wide": lambda r: rounded(two_spreads(r)),
     "repeated points": lambda r: repeated(blobs(100 * r.normal(size=(12, 3)), 1, 3, r), 100),
@@ -78,6 +92,11 @@ def test_count_and_clusters_are_right(kind):
         model = KernelSpectralClustering().fit(X)
         right += model.n_clusters_ == y.max() + 1 and score(y, model.labels_) > 0.9
     assert right >= 9
+
+
+def test_long_shapes_in_clutter_are_followed():
+    tables = [cluttered_waves(np.random.default_rng(seed)) for seed in range(10)]
+    assert sum(score(y, KernelSpectralClustering(3).fit_predict(X)) > 0.9 for X, y in tables) >= 9
 
 
 def test_small_group_in_a_million_rows():
@@ -103,5 +122,5 @@ def test_evidence_of_an_empty_gap_has_its_closed_form():
     rate = 101 / (100 + gap)
     # The gap holds one spacing. No window beside it holds more than the whole side, with 100.
     bound = np.log(1 / gap / rate) + 100 * np.log(1 / rate) - np.log(202 / (rate * gap))
-    assert 0.85 * bound < valley_evidence(left, left + 100 + gap) <= bound
+    assert valley_evidence(left, left + 100 + gap) == pytest.approx(bound)
     assert valley_evidence(left, left + 101) == 0

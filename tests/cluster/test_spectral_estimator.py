@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from sklearn import datasets
 from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import scale
 
 from spectral_lib import GaussianKernel, KernelSpectralClustering, QuadraticKernel, estimate_tau
@@ -89,7 +91,7 @@ def test_no_structure_is_one_cluster(kind):
         blobs(7 * np.eye(5), 60),
         blobs(9 * np.eye(12), 30, 40),
         blobs([[8 * i, 8 * j] for i in range(4) for j in range(4)], 50),
-        blobs(TRIANGLE, [200, 200, 15]),
+        blobs(TRIANGLE, [200, 200, 6]),
         blobs(TRIANGLE, [200, 200, 25]),
         with_strays(150, 2, 2, 2, 25),
         rings(300, 3),
@@ -159,6 +161,21 @@ def test_clump_of_near_copies_does_not_capture_a_cluster(seed):
     copies = X[0] + 0.1 * np.random.default_rng([seed, 1]).normal(size=(25, 40))
     labels = KernelSpectralClustering(2).fit_predict(np.vstack([X, copies]))
     assert score(y, labels[:800]) > 0.8
+
+
+def test_topics_with_templates_are_found_after_a_truncated_svd():
+    found = []
+    for rng in map(np.random.default_rng, range(5)):
+        y, topics = np.repeat(np.arange(4), 150), rng.dirichlet(np.full(2000, 0.05), 4)
+        counts = rng.poisson(25 * topics[y] + 0.02)
+        # Each topic has two templates, which fifteen documents each repeat.
+        for first in range(0, 600, 75):
+            counts[first : first + 15] = counts[first] + rng.poisson(0.002, (15, 2000))
+        X = TruncatedSVD(50, random_state=0).fit_transform(TfidfTransformer().fit_transform(counts))
+        models = KernelSpectralClustering(4), KMeans(4, n_init=10, random_state=0)
+        found.append([score(y, model.fit_predict(X)) for model in models])
+    ours, peer = np.mean(found, axis=0)
+    assert ours > max(peer, 0.9)
 
 
 def test_rarely_used_columns_do_not_drown_the_others_when_standardised():

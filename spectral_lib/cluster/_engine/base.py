@@ -3,7 +3,7 @@
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +44,12 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
         """
         fitted = copy.copy(self)
         fitted._fit(X)
+        if not isinstance(k := self.n_clusters, str) and fitted.n_clusters_ < k:
+            warnings.warn(
+                f"kernel={self.kernel!r} tells only {fitted.n_clusters_} groups of rows apart, "
+                f"fewer than n_clusters={k}",
+                stacklevel=2,
+            )
         self.__dict__ = fitted.__dict__
         return self
 
@@ -54,8 +60,8 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
         -------
         array of shape (m,)
         """
-        likeliest = self._each(self._coordinates(X), np.argmax)
-        return self._numbers[likeliest]
+        points = self._coordinates(X)
+        return self._numbers[self._likeliest(points)[0]]
 
     def _fit(self, X: ArrayLike) -> None:
         k, rng = self._checked_parameters()
@@ -73,21 +79,18 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
         table = table if self._frame is frame else self._frame(X)
         self.kernel_, self.eigenvalues_ = self._view.kernel, self._view.eigenvalues
         self.selected_, self.embedding_ = self._view.selected, self._view(table)
-        labels = self._each(self.embedding_, np.argmax)
-        if k is not None and len(np.unique(labels)) < k:
+        labels, self.confidence_ = self._likeliest(self.embedding_)
+        if k is not None and np.count_nonzero(np.bincount(labels)) < k:
             self._rule = by_distance(self.embedding_[places], labels[places], k)
-            labels = self._each(self.embedding_, np.argmax)
+            labels, self.confidence_ = self._likeliest(self.embedding_)
 
         seen, firsts = np.unique(labels, return_index=True)
-        self._rule, self._order = self._rule.among(seen), np.argsort(firsts)
+        if len(seen) < len(self._rule):
+            self._rule = self._rule.among(seen)
+            labels, self.confidence_ = self._likeliest(self.embedding_)
+        self._order = np.argsort(firsts)
         self._numbers = np.argsort(self._order)
-        self.labels_, self.n_clusters_ = self._numbers[np.searchsorted(seen, labels)], len(seen)
-        if k is not None and len(seen) < k:
-            warnings.warn(
-                f"kernel={self.kernel!r} tells only {len(seen)} groups of rows apart, "
-                f"fewer than n_clusters={k}",
-                stacklevel=3,
-            )
+        self.labels_, self.n_clusters_ = self._numbers[labels], len(seen)
 
     def _frame_for(self, X: Any, k: int | None) -> Any:
         """Return the map from checked input to the table that is clustered."""
@@ -97,10 +100,16 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
         check_is_fitted(self, "labels_")
         return self._view(self._frame(self._checked_table(X, reset=False)))
 
-    def _each(self, points: Array, summary: Callable[..., Any]) -> Any:
-        """Return a summary of each point's chances, without holding those of all points."""
+    def _chances(self, points: Array) -> Iterator[Array]:
+        """Yield the points' chances in blocks, since those of all points may not fit in memory."""
         blocks = row_blocks(len(points), len(self._rule) * points.shape[1], entries=BLOCK)
-        return np.concatenate([summary(self._rule(points[rows]), axis=1) for rows in blocks])
+        return (self._rule(points[rows]) for rows in blocks)
+
+    def _likeliest(self, points: Array) -> tuple[Labels, Array]:
+        """Return each point's likeliest cluster, and its chance."""
+        found = [(block.argmax(axis=1), block.max(axis=1)) for block in self._chances(points)]
+        labels, chances = zip(*found, strict=True)
+        return np.concatenate(labels), np.concatenate(chances)
 
     def _checked_parameters(self) -> tuple[int | None, np.random.Generator]:
         kernel, seed = self.kernel, self.random_state

@@ -8,10 +8,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
+from spectral_lib.cluster._engine.links import FEWEST_ROWS
 from spectral_lib.cluster._engine.rules import OnTheSphere
 from spectral_lib.cluster._engine.views import View, unit_rows
+from spectral_lib.cluster.boundaries import ROUNDS, STARTS
 from spectral_lib.cluster.tree import Tree, merge_tree
-from spectral_lib.cluster.valleys import FEWEST_ROWS
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.similarities import tempered
 from spectral_lib.validation import Array, Seed
@@ -22,8 +23,6 @@ _SAMPLE, _SAMPLE_A_CLUSTER = 2000, 100
 #: Nodes with the same neighbours coincide, and would seem far denser than the others unless they
 #: were moved apart by this share of the spread.
 _BLUR = 0.03
-#: The number of starts of k-means, and of rounds in which the nodes vote.
-_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Directions:
         points, labels = tree.graph.points, tree.cut(k)
         centres = np.array([points[labels == a].mean(axis=0) for a in np.unique(labels)])
         if tree.n_groups != k:
-            runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, _TRIES)
+            runs = k_means(points, len(centres), rng, centres), k_means(points, k, rng, STARTS)
             centres, labels = min(runs, key=lambda run: np.sum((points - run[0][run[1]]) ** 2))
         scatter = np.sum((points - centres[labels]) ** 2, axis=1).mean() + 1e-12
         weights = unit_rows(centres).T / scatter
@@ -80,7 +79,7 @@ class Directions:
             return self, OnTheSphere(k * weights, np.bincount(labels))
         odds, known = rows @ weights, rows.any(axis=1, keepdims=True)
         chances, found = odds == odds.max(axis=1, keepdims=True), np.unique(odds.argmax(axis=1))
-        for _ in range(_TRIES):
+        for _ in range(ROUNDS):
             votes = block_votes(self.links, (known * chances).astype(np.float32))
             chances = softmax((odds + (sums := self.links @ votes)) / 2, axis=1)
         # The votes may not empty a cluster.

@@ -1,21 +1,25 @@
 """Expectation-maximisation for Gaussian clusters on a uniform background of clutter."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import digamma, gammaln
-from scipy.stats import gmean
 
-from spectral_lib.cluster._engine.links import TRIAL_ROWS
-from spectral_lib.cluster.valleys import FEWEST_ROWS
+from spectral_lib.cluster._engine.links import FEWEST_ROWS, TRIAL_ROWS, Graph
 from spectral_lib.samples.neighbours import nearest_neighbours
 from spectral_lib.validation import Array, Labels
 
 _STEPS = 50
 # EM stops when a step gains less than this a row and a coordinate.
 _STALLED = 5e-4
+#: With more coordinates than this, distances between neighbours overestimate the entropy.
+FEW = 5
+# Then a mixture fits only if a sample from it is at most this much wider spaced than the rows.
+_WIDER = 1.15
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,16 @@ class Gaussians:
 
     def log_joint(self, points: Array) -> Array:
         """Return the logarithm of share times density, of shape (k, n)."""
-        white = self.whiteners @ points.T
-        white = white - self.whiteners @ self.means[..., None]
+        logs = np.empty((len(self), len(points)))
+        for a, centre in enumerate(self.whiteners @ self.means[..., None]):
+            if a < len(self.whiteners):
+                whitened = self.whiteners[a] @ points.T
+            offsets = whitened - centre
+            np.einsum("dn,dn->n", offsets, offsets, out=logs[a])
         scales = np.diagonal(self.whiteners, axis1=1, axis2=2) / np.sqrt(2 * np.pi)
-        heights = np.log(self.shares) + np.log(scales).sum(axis=1)
-        return heights[:, None] - np.einsum("kdn,kdn->kn", white, white) / 2
+        logs *= -0.5
+        logs += (np.log(self.shares) + np.log(scales).sum(axis=1))[:, None]
+        return logs
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -43,79 +52,122 @@ class Gaussians:
         whiteners = self.whiteners[clusters % len(self.whiteners)]
         return Gaussians(self.shares[clusters], self.means[clusters], whiteners)
 
-    def spacing(self, n: int, rng: np.random.Generator) -> float:
-        """Return the typical distance to the four nearest, in a sample of n from the mixture."""
-        sizes = rng.multinomial(n, self.shares / self.shares.sum())
-        roots = np.linalg.inv(self.whiteners)
-        groups = zip(sizes, self.means, cycle(roots))
-        sample = np.vstack([m + rng.standard_normal((s, len(m))) @ r.T for s, m, r in groups])
-        some = sample[:: 1 + n // TRIAL_ROWS]
-        distances = nearest_neighbours(some, sample, min(FEWEST_ROWS, n))[0]
-        return float(gmean(distances[:, 1:].mean(axis=1)))
-
     def __call__(self, points: Array) -> Array:
         """Return each point's chance of each cluster."""
-        return _normalised(self.log_joint(points))[0].T
+        return _as_chances(self.log_joint(points))[0].T
 
 
 class Fit(NamedTuple):
     mixture: Gaussians
+    labels: Labels
+    #: The mean log-likelihood of a row.
     likelihood: float
-    parameters: float
+
+    @property
+    def merit(self) -> float:
+        """The log-likelihood of all rows, less the price that the BIC sets on the parameters."""
+        (k, dim), covariances = self.mixture.means.shape, len(self.mixture.whiteners)
+        parameters = (dim + 1) * (k + covariances * dim / 2)
+        return self.likelihood * len(self.labels) - parameters * log(len(self.labels)) / 2
 
 
-def _normalised(logs: Array) -> tuple[Array, Array]:
+def _as_chances(logs: Array) -> tuple[Array, Array]:
+    """Overwrite each column's log-odds by chances. Return these, and the logs of the totals."""
     peak = logs.max(axis=0)
-    odds = np.exp((logs - peak).clip(np.log(1e-22)))
+    logs -= peak
+    # Numbers near the smallest that a float can hold make the arithmetic slow.
+    odds = np.exp(np.maximum(logs, np.log(1e-22), out=logs), out=logs)
     total = odds.sum(axis=0)
-    return odds / total, peak + np.log(total)
+    odds /= total
+    return odds, peak + np.log(total)
 
 
-def fit_gaussians(
-    points: Array, labels: Labels, *, shared: bool, weights: Array | float = 1.0
+def fit_gaussians(points: Array, labels: Labels, goal: float = -np.inf) -> Fit:
+    """Return the better mixture that EM reaches from these labels: with k covariances or with one.
+
+    It is left unfinished if its mean log-likelihood is far from the ``goal``.
+    """
+    own = _em(points, labels, shared=False, goal=goal)
+    if own.likelihood < goal:
+        return own
+    return max(_em(points, labels, shared=True, goal=goal), own, key=lambda fit: fit.merit)
+
+
+def _em(
+    points: Array,
+    labels: Labels,
+    *,
+    shared: bool,
+    weights: Array | float = 1.0,
+    goal: float = -np.inf,
 ) -> Fit:
-    """Return the mixture that EM reaches from these labels, with one covariance or k."""
-    (n, dim), k = points.shape, labels.max() + 1
+    (n, dim), k, columns = points.shape, labels.max() + 1, np.ascontiguousarray(points.T)
     members, clutter, reached = 1.0 * (labels == np.arange(k)[:, None]), 1 / n, -np.inf
-    # The weights have a mean of 1.
-    background = -np.log(np.ptp(points, axis=0) + 1e-150).sum()
-    for _ in range(_STEPS):
-        model = _moments(points, members * weights, shared)
-        logs = np.vstack([model.log_joint(points), np.full(n, np.log(clutter) + background)])
-        chances, densities = _normalised(logs)
-        members, clutter = chances[:-1], np.mean(chances[-1] * weights)
-        before, reached = reached, np.sum(densities * weights)
-        if reached - before < _STALLED * n * dim:
+    background = -np.log(np.ptp(columns, axis=1) + 1e-150).sum()
+    logs = np.empty((k + 1, n))
+    for steps_left in range(_STEPS, 0, -1):
+        members *= weights
+        model = _moments(columns, members, shared)
+        logs[:-1], logs[-1] = model.log_joint(columns.T), np.log(clutter) + background
+        chances, densities = _as_chances(logs)
+        members, clutter = chances[:-1], (chances[-1] * weights).sum() / n
+        gain, reached = (total := (densities * weights).sum() / n) - reached, total
+        if gain < _STALLED * dim or reached + steps_left * gain < goal:
             break
-    parameters = k * (dim + 1) + (1 if shared else k) * dim * (dim + 1) / 2
-    return Fit(model, reached, parameters)
+    return Fit(model, members.argmax(axis=0), reached)
 
 
 def reweighed(mixture: Gaussians, points: Array, weights: Array) -> Gaussians:
     """Fit the mixture again, to a sample that was drawn with unequal odds."""
     labels, shared = mixture(points).argmax(axis=1), len(mixture.whiteners) == 1
-    return fit_gaussians(points, labels, shared=shared, weights=weights).mixture
+    return _em(points, labels, shared=shared, weights=weights).mixture
 
 
-def _moments(points: Array, members: Array, shared: bool) -> Gaussians:
-    n, dim = points.shape
+def _moments(columns: Array, members: Array, shared: bool) -> Gaussians:
+    dim, n = columns.shape
     sizes = members.sum(axis=1) + 1e-12
-    means = members @ points / sizes[:, None]
-    offsets = points.T - means[..., None]
-    scatters = (offsets * members[:, None]) @ offsets.transpose(0, 2, 1)
+    means = members @ columns.T / sizes[:, None]
+    scatters = np.empty((len(sizes), dim, dim))
+    for scatter, mean, shares, counted in zip(
+        scatters, means, members, members > 1e-6, strict=True
+    ):
+        rows = counted.nonzero()[0]
+        offsets = (columns.take(rows, axis=1) - mean[:, None]) * np.sqrt(shares[rows])
+        scatter[:] = offsets @ offsets.T
     pooled = scatters.sum(axis=0) / sizes.sum()
-    pooled += np.eye(dim) * (np.trace(pooled) * 1e-9 + 1e-18)
+    pooled.flat[:: dim + 1] += pooled.trace() * 1e-9 + 1e-18
     # Each cluster borrows d + 1 rows' worth of the pooled covariance, so none can collapse.
     own = (scatters + (dim + 1) * pooled) / (sizes + dim + 1)[:, None, None]
     covariances = pooled[None] if shared else own
     return Gaussians(sizes / n, means, np.linalg.inv(np.linalg.cholesky(covariances)))
 
 
-def entropy(spacing: Array, dim: int) -> float:
-    """Return the Kozachenko-Leonenko entropy, from mean distances to the four nearest points."""
-    ranks = np.arange(1, FEWEST_ROWS)
-    mean_radius = np.mean(np.exp(digamma(ranks) / dim))
-    log_ball = dim / 2 * np.log(np.pi) - gammaln(dim / 2 + 1)
-    return float(
-        np.log(len(spacing)) + log_ball + dim * np.log(spacing / mean_radius + 1e-300).mean()
-    )
+def fits(fit: Fit, least: float, graph: Graph, rng: np.random.Generator) -> bool:
+    """Tell whether a mixture reaches this likelihood, uses all its clusters and is dense enough."""
+    (n, dim), mixture = graph.points.shape, fit.mixture
+    if fit.likelihood < least or len(np.unique(fit.labels)) < len(mixture):
+        return False
+    if dim <= FEW:
+        return True
+    sizes = rng.multinomial(n, mixture.shares / mixture.shares.sum())
+    groups = zip(sizes, mixture.means, cycle(np.linalg.inv(mixture.whiteners)))
+    sample = np.vstack([m + rng.standard_normal((size, dim)) @ root.T for size, m, root in groups])
+    distances = nearest_neighbours(sample[:: 1 + n // TRIAL_ROWS], sample, min(FEWEST_ROWS, n))[0]
+    return np.log(distances[:, 1:].mean(axis=1)).mean() < np.log(_WIDER * graph.spacing).mean()
+
+
+def best_likelihood(graph: Graph) -> float:
+    """Estimate the largest mean log-likelihood that any density can have: minus the entropy."""
+    return -entropy(np.log(graph.spacing).mean(), *graph.points.shape)
+
+
+def entropy(log_spacing: float, n: int, dim: int) -> float:
+    """Return the Kozachenko-Leonenko entropy, from the mean logarithm of n spacings."""
+    return log(n) + _log_ball(dim) + dim * log_spacing
+
+
+@cache
+def _log_ball(dim: int) -> float:
+    """Return the log of the volume that falls to each point, when the spacing is 1."""
+    mean_radius = np.mean(np.exp(digamma(np.arange(1, FEWEST_ROWS)) / dim))
+    return float(dim * np.log(np.sqrt(np.pi) / mean_radius) - gammaln(dim / 2 + 1))

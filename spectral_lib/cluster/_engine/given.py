@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spectral_lib.cluster._engine.links import FEWEST_ROWS
 from spectral_lib.cluster._engine.moments import AXES
-from spectral_lib.cluster._engine.rows import row_keys
+from spectral_lib.cluster._engine.rows import looked_up
 from spectral_lib.cluster._engine.views import BLOCK, ROUGH, Chain, View, unit_rows
 from spectral_lib.cluster.coordinates import two_valued
 from spectral_lib.cluster.iteration import iterate_to_eigenvectors
-from spectral_lib.cluster.valleys import FEWEST_ROWS
 from spectral_lib.distances import row_blocks, squared_distances
 from spectral_lib.kernels import Kernel
 from spectral_lib.samples.eigen import leading_eigenpairs
@@ -117,9 +117,8 @@ class _Nystrom:
     per_degree: Array | float = 0
 
     def __call__(self, rows: Array) -> Array:
-        places = np.searchsorted(row_keys(self.known), row_keys(rows)).clip(max=len(self.known) - 1)
+        places, new = looked_up(rows, self.known)
         result, known = self.points[places], self.kernel.weigh(self.known) * self.unit
-        new = np.flatnonzero((self.known[places] != rows).any(axis=1))
         for block in row_blocks(len(new), len(known), entries=BLOCK):
             squared = squared_distances(self.kernel.weigh(rows[new[block]]) * self.unit, known)
             # A row that the kernel cannot reach at all follows the nearest known row.

@@ -1,35 +1,42 @@
-"""The neighbour graph on which the tree is built, and the merges that need no test."""
+"""The neighbour graph on which the tree is built."""
 
-import heapq
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from spectral_lib.cluster.valleys import FEWEST_ROWS
-from spectral_lib.distances import squared_distances
-from spectral_lib.samples.neighbours import mutual_links, nearest_others
+from spectral_lib.distances import distances_between
+from spectral_lib.samples.neighbours import nearest_others
 from spectral_lib.validation import Array, Labels
 
 NEIGHBOURS = 10
-_NEAR_COPY = 0.1
+#: Fewer rows than this are strays, not a group.
+FEWEST_ROWS = 5
 #: The rows that are enough for an average, or for a first guess at a shortest link.
-TRIAL_ROWS = 500
-_BRIDGE = 1e-3
+TRIAL_ROWS = 300
+_NEAR_COPY = 0.1
+# The weights of a link that only one of its two rows chose, and of one that neither did.
+_ONE_SIDED, _BRIDGE = 0.08, 1e-3
+# In a random sample of any dimension, the logarithm of the ratio of a row's distances to its tenth
+# and its second neighbour varies by at least this share of its mean.
+_RANDOM_VARIATION = 0.38
+_LEAST_DISPERSION = 0.5
 
 
 class Graph(NamedTuple):
     """Points joined to their nearest neighbours, and islands to each other."""
 
     points: Array
-    #: The links of ``neighbour_graph``, each times the density around it, as a squared distance.
+    #: The links' weights, which are larger where rows are dense and choose each other.
     flows: csr_array
-    lengths: csr_array
+    #: The same links' lengths, and the rows at which they start.
+    lengths: Array
+    starts: Labels
     #: Each point's mean distance to its four nearest.
     spacing: Array
-    nearest: Labels
+    #: The variance of a count of rows over its mean: 1 in a random sample, less in an even one.
+    dispersion: float
 
 
 def linked(points: Array, least: int) -> Graph:
@@ -39,117 +46,62 @@ def linked(points: Array, least: int) -> Graph:
     """
     n = len(points)
     distances, found = nearest_others(points, min(NEIGHBOURS, n - 1))
-    near = distances[:, : FEWEST_ROWS - 1]
-    copies = distances < _NEAR_COPY * near[:, -1:]
-    firsts = ~(copies & (found < np.arange(n)[:, None])).any(axis=1)
-    if copies[:, 0].mean() > 0.5 and least <= firsts.sum() < n:
-        return linked(points[firsts], n)
-    radii, around = np.log(near.mean(axis=1) + 1e-12), np.c_[np.arange(n), found][:, :FEWEST_ROWS]
-    radii = np.exp(radii[around].mean(axis=1)[around].mean(axis=1))
-    links = mutual_links(found, np.ones(found.shape))
-    links = (links + _bridges(points, links)).tocoo()
-    i, j = links.coords
-    spans = np.linalg.norm(points[i] - points[j], axis=1) + 1e-12
-    flows = links.data / (np.maximum(radii[i], radii[j]) + spans) ** 2
-    matrices = [csr_array((data, (i, j)), shape=(n, n)) for data in (flows, spans)]
-    return Graph(points, matrices[0], matrices[1], near.mean(axis=1), found[:, 0].copy())
+    distances = distances + 1e-12
+    near, around = distances.T[: FEWEST_ROWS - 1].copy(), found.T[: FEWEST_ROWS - 1]
+    copies = near < _NEAR_COPY * near[-1]
+    if copies[0].mean() > 0.5:
+        firsts = ~(copies & (around < np.arange(n))).any(axis=0)
+        if least <= firsts.sum() < n:
+            return linked(points[firsts], n)
+    links = csr_array((distances.ravel(), found.ravel(), np.arange(n + 1) * found.shape[1]), (n, n))
+    links = _connected(points, links.maximum(links.T))
+    i, j, lengths = np.repeat(np.arange(n), np.diff(links.indptr)), links.indices, links.data
+
+    spacing, reach = near.mean(axis=0), distances[:, -1] + 1e-12
+    radii = spacing
+    for _ in range(2):
+        radii = np.exp((np.log(radii) + sum(np.log(radii)[around])) / (1 + len(near)))
+    weights = np.array([_BRIDGE, _ONE_SIDED, 1])[1 * (lengths < reach[i]) + (lengths < reach[j])]
+    flows = weights / (np.maximum(radii[i], radii[j]) + lengths) ** 2
+    growth = np.log(reach / near[:2][-1])
+    dispersion = np.clip(
+        (growth.std() / growth.mean() / _RANDOM_VARIATION) ** 2, _LEAST_DISPERSION, 1
+    )
+    return Graph(
+        points, csr_array((flows, j, links.indptr), (n, n)), lengths, i, spacing, dispersion
+    )
 
 
-def _bridges(points: Array, links: csr_array) -> csr_array:
-    """Return weak, short links that join all the components of a graph."""
-    count, island = connected_components(links, directed=False)
+def _connected(points: Array, lengths: csr_array) -> csr_array:
+    """Add short links between the components of a graph, until it has only one."""
+    count, island = connected_components(lengths, connection="strong")
     if count == 1:
-        return csr_array(links.shape)
+        return lengths
     members = groups_of(island)
-    trials = [rows[:: 1 + len(points) // TRIAL_ROWS] for rows in members]
-    starts = np.cumsum([0, *map(len, trials[:-1])])
-    gaps = squared_distances(points[np.concatenate(trials)])
-    gaps = np.minimum.reduceat(np.minimum.reduceat(gaps, starts), starts, axis=1)
+    trials = [points[rows[:: 1 + len(points) // TRIAL_ROWS]] for rows in members]
+    starts, pooled = np.cumsum([0, *map(len, trials[:-1])]), np.vstack(trials)
+    gaps = np.minimum.reduceat(distances_between(pooled, pooled), starts)
+    gaps = csr_array(np.minimum.reduceat(gaps, starts, axis=1) + 1e-150)
     ends = []
-    for a, b in zip(*minimum_spanning_tree(csr_array(gaps + 1e-150)).nonzero(), strict=True):
-        here = trials[a][squared_distances(points[trials[a]], points[members[b]]).min(1).argmin()]
-        there = members[b][squared_distances(points[[here]], points[members[b]]).argmin()]
-        here = members[a][squared_distances(points[[there]], points[members[a]]).argmin()]
-        ends += [(here, there), (there, here)]
-    return csr_array((np.full(len(ends), _BRIDGE), tuple(np.transpose(ends))), shape=links.shape)
+    for a, b in zip(*minimum_spanning_tree(gaps).nonzero(), strict=True):
+        end = trials[a][distances_between(trials[b], trials[a]).min(axis=0).argmin()]
+        for rows in members[b], members[a]:
+            ends.append(rows[distances_between(points[rows], end[None]).argmin()])
+            end = points[ends[-1]]
+    others = np.reshape(ends, (-1, 2))[:, ::-1].ravel()
+    spans = np.linalg.norm(points[ends] - points[others], axis=1) + 1e-12
+    return lengths + csr_array((spans, (ends, others)), lengths.shape)
 
 
 def parted(graph: Graph, groups: Labels) -> csr_array:
     """Return the links inside the groups, none so weak that the iteration would crawl over it."""
-    pairs = graph.flows.tocoo()
-    i, j = pairs.coords
-    inside = np.maximum(pairs.data, np.median(pairs.data) * _BRIDGE) * (groups[i] == groups[j])
-    return csr_array((inside + 1e-150, (i, j)), shape=pairs.shape)
+    links = graph.flows.copy()
+    inside = groups[graph.starts] == groups[links.indices]
+    links.data = np.maximum(links.data, np.median(links.data) * _BRIDGE) * inside + 1e-150
+    return links
 
 
 def groups_of(labels: Labels) -> list[Labels]:
     """Return the places of each label 0, 1, ..."""
-    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
-
-
-def between(links: csr_array, labels: Labels) -> csr_array:
-    """Return the sums of the links over pairs of groups."""
-    pairs = links.tocoo()
-    shape = (labels.max() + 1,) * 2
-    return csr_array((pairs.data, (labels[pairs.row], labels[pairs.col])), shape=shape)
-
-
-class Groups:
-    """Groups of rows that can be joined, with the flow across each border between two."""
-
-    def __init__(self, flows: csr_array, pieces: Labels) -> None:
-        sums = between(flows, pieces).tocoo()
-        self.volumes = sums.sum(axis=1).tolist()
-        self.borders: list[dict[int, float]] = [{} for _ in self.volumes]
-        for a, b, flow in zip(*(x.tolist() for x in (*sums.coords, sums.data)), strict=True):
-            if a != b:
-                self.borders[a][b] = flow
-        #: The pairs joined so far. Each union takes the next free number, as in SciPy's linkage.
-        self.pairs: list[tuple[int, int]] = []
-
-    def by_cut(self) -> Iterator[tuple[int, int]]:
-        """Yield each pair of neighbours once, first those whose normalised cut is the largest.
-
-        The caller may join the pair. The union's pairs then come in their turn.
-        """
-        borders, volumes, queue, known = self.borders, self.volumes, [(0.0, 0, 0)], 0
-        while queue:
-            _, a, b = heapq.heappop(queue)
-            if b in borders[a]:
-                yield a, b
-            for b in range(known, known := len(borders)):
-                for a, flow in borders[b].items():
-                    if a < b:
-                        heapq.heappush(queue, (-flow / volumes[a] - flow / volumes[b], a, b))
-
-    def join(self, a: int, b: int) -> None:
-        borders, union = self.borders, len(self.borders)
-        joined: dict[int, float] = {}
-        del borders[a][b], borders[b][a]
-        for part in (a, b):
-            for other, flow in borders[part].items():
-                borders[other][union] = joined[other] = joined.get(other, 0.0) + flow
-                del borders[other][part]
-            borders[part] = {}
-        borders.append(joined)
-        self.volumes.append(self.volumes[a] + self.volumes[b])
-        self.pairs.append((a, b))
-
-
-def cut_pairs(pairs: Sequence[tuple[int, int]], count: int) -> Labels:
-    """Return the group of each leaf when all but the last ``count - 1`` pairs are joined."""
-    leaves = len(pairs) + 1
-    made = np.array(pairs[: max(leaves - count, 0)], dtype=np.intp).reshape(-1, 2)
-    parents = np.arange(2 * leaves)
-    parents[made] = leaves + np.arange(len(made))[:, None]
-    while (parents[parents] != parents).any():
-        parents = parents[parents]
-    return np.unique(parents[:leaves], return_inverse=True)[1]
-
-
-def smallest_pieces(graph: Graph, least: int) -> Labels:
-    """Join each point to its nearest, which spares most merges, if enough pieces are left."""
-    n = len(graph.points)
-    arrows = csr_array((np.ones(n), graph.nearest, np.arange(n + 1)), shape=(n, n))
-    count, pieces = connected_components(arrows, directed=False)
-    return pieces if count >= least else np.arange(n)
+    order, ends = np.argsort(labels, kind="stable"), np.bincount(labels).cumsum().tolist()
+    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]

@@ -27,7 +27,8 @@ class Frame:
 
     @classmethod
     def of(cls, X: Array) -> Self:
-        origin = np.array([np.partition(column, len(X) // 2)[len(X) // 2] for column in X.T])
+        blocks, middle = row_blocks(*X.shape[::-1]), len(X) // 2
+        origin = np.hstack([_sorted_columns(X[:, some])[:, middle].copy() for some in blocks])
         reach = np.maximum(X.max(axis=0) / 2 - origin / 2, origin / 2 - X.min(axis=0) / 2).max()
         return cls(origin, float(np.ldexp(0.5, np.frexp(reach)[1])))
 
@@ -41,6 +42,13 @@ class Frame:
 def row_keys(rows: Array) -> Array:
     """Return a number for each row that does not depend on its place: a fixed projection."""
     return np.einsum("ij,j->i", rows, np.random.default_rng(0).standard_normal(rows.shape[1]))
+
+
+def looked_up(rows: Array, known: Array) -> tuple[Labels, Labels]:
+    """Return the place of each row among the ``known`` ones, and the rows that have none."""
+    order = np.argsort(keys := row_keys(known))
+    places = order[np.searchsorted(keys[order], row_keys(rows)).clip(max=len(known) - 1)]
+    return places, np.flatnonzero((known[places] != rows).any(axis=1))
 
 
 def distinct_rows(table: Array) -> tuple[Labels, Labels]:
@@ -92,16 +100,40 @@ def unrounded(rows: Array, rng: np.random.Generator) -> Array:
 
     Otherwise the step from one whole number to the next would be an empty valley. Where nearly all
     of a column is its median, 0, that would drown the other columns in noise. So the interval of
-    the median is at most two deviations wide, and those beside it stretch to meet it.
+    the median is at most two deviations wide, and those beside it stretch to meet it. A column of
+    two values that is far wider than all the columns of more is no rounding, and is left alone.
     """
-    gaps = np.diff(np.sort(rows, axis=0), axis=0)
-    steps = gaps.min(axis=0, where=gaps > 1e-13, initial=np.inf)
-    steps[np.isinf(steps) | (gaps > 1e-13).all(axis=0)] = 0
+    blocks = [_steps(rows[:, some]) for some in row_blocks(*rows.shape[::-1])]
+    steps, values = map(np.concatenate, zip(*blocks, strict=True))
     if not steps.any():
         return rows
-    middle, sizes = np.minimum(steps / 2, rows.std(axis=0)), np.abs(rows)
-    high = np.where(rows == 0, middle, sizes + steps / 2)
-    low = np.where(
-        rows == 0, -middle, np.where(sizes < 2 * steps - 1e-13, middle, sizes - steps / 2)
-    )
-    return np.where(rows < 0, -1, 1) * (low + (high - low) * rng.random(rows.shape))
+    deviations = rows.std(axis=0)
+    if (values > 2).any():
+        steps[(values == 2) & (deviations > 2 * deviations[values > 2].max())] = 0
+    # Skipping some draws keeps similar tables from all meeting one unlucky stretch of the noise.
+    rng.random(np.count_nonzero(rows[:, np.argmax(steps > 0)]))
+    spread = rng.uniform(-0.5, 0.5, rows.shape)
+    spread *= steps
+    spread += rows
+    for j in np.flatnonzero(steps / 2 > deviations):
+        half, sizes = steps[j] / 2, np.abs(spread[:, j])
+        end = half + steps[j]
+        moved = np.interp(sizes, [0, half, end], [0, deviations[j], end])
+        spread[:, j] = np.copysign(np.where(sizes < end, moved, sizes), spread[:, j])
+    return spread
+
+
+def _steps(rows: Array) -> tuple[Array, Labels]:
+    """Return each column's least gap, or 0 if it has no ties; and its number of values."""
+    gaps = np.diff(_sorted_columns(rows))
+    tied = gaps <= 1e-13
+    gaps[tied] = np.inf
+    values = len(rows) - tied.sum(axis=1)
+    rounded = (values > 1) & (values < len(rows))
+    return np.where(rounded, gaps.min(axis=1, initial=np.inf), 0), values
+
+
+def _sorted_columns(rows: Array) -> Array:
+    columns = rows.T.copy()
+    columns.sort()
+    return columns

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from spectral_lib.cluster._engine.gaussians import Gaussians
+from spectral_lib.cluster._engine.rows import looked_up
 from spectral_lib.samples.neighbours import nearest_neighbours
 from spectral_lib.validation import Array, Labels
 
@@ -22,7 +23,16 @@ class Nearest:
         return self.chances.shape[1]
 
     def __call__(self, points: Array) -> Array:
-        return self.chances[nearest_neighbours(points, self.points, 1)[1][:, 0]]
+        places, new = looked_up(points, self.points)
+        if len(new):
+            places[new] = nearest_neighbours(points[new], self.points, 1)[1][:, 0]
+        return self.chances[places]
+
+    def moved_to(self, points: Array, names: Labels) -> Self:
+        """Give the chances to other points. A run of equal ``names`` is one, with their mean."""
+        firsts = np.flatnonzero(np.diff(names, prepend=-1))
+        chances = np.add.reduceat(self.chances, firsts)
+        return type(self)(points[firsts], chances / chances.sum(axis=1, keepdims=True))
 
     def among(self, clusters: Labels) -> Self:
         """Return the rule that knows only these clusters."""

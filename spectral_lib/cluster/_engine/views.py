@@ -15,6 +15,7 @@ from spectral_lib.validation import Array, Labels
 BLOCK = 2**22
 #: The relative residual at which eigenvectors are good enough to tell classes apart.
 ROUGH = 0.01
+_BLUR = 1e-3
 
 
 class Part(NamedTuple):
@@ -71,9 +72,13 @@ class View:
         """Return the view of the first ``count`` columns, or of all if they are fewer."""
         return self.only(np.arange(min(count, len(self.selected))))
 
+    def directions(self) -> Self:
+        """Return the view in which each row is scaled to length 1."""
+        return replace(self, parts=[Chain(self, unit_rows)], points=unit_rows(self.points))
+
     def blurred(self, rng: np.random.Generator) -> Self:
         """Blur points of size 1 in the third digit, beyond which eigenvectors tell nothing."""
-        return replace(self, points=self.points + 1e-3 * rng.standard_normal(self.points.shape))
+        return replace(self, points=self.points + _BLUR * rng.standard_normal(self.points.shape))
 
     def standardised(self, columns: Labels) -> Self:
         """Return the view of some ``columns``, each with variance 1."""
