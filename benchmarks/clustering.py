@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.measure import Call, Comparison
 from spectral_lib import GaussianKernel, KernelSpectralClustering, Mixture
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 CLASSES = 5
 DEFAULT = "arpack, kmeans"

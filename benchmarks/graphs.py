@@ -19,7 +19,7 @@ from benchmarks import networks
 from benchmarks.networks import Named
 from benchmarks.report import write_table
 from spectral_lib import KernelSpectralClustering
-from spectral_lib.validation import Labels
+from spectral_lib._validation import Labels
 
 Method = Callable[[Any, int], Labels]
 ASSIGNMENTS = ("kmeans", "discretize", "cluster_qr")

@@ -8,7 +8,7 @@ from benchmarks.clustering import CLASSES, five_classes, scikit_learn
 from benchmarks.measure import seconds_of
 from benchmarks.spectra import KERNEL, dense_eigenvalues, overlapping_sample
 from spectral_lib import DynamicClustering, KernelSpectralClustering, sample_spectrum
-from spectral_lib.validation import Array
+from spectral_lib._validation import Array
 
 SIZES = [300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000]
 

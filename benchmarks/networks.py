@@ -16,8 +16,8 @@ from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import scale
 
+from spectral_lib._validation import Labels
 from spectral_lib.datasets import mnist
-from spectral_lib.validation import Labels
 
 Named = tuple[str, Any, Labels]
 

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.linalg import toeplitz
 
 from spectral_lib import GaussianKernel, Mixture, QuadraticKernel, SpikedModel, simulate
+from spectral_lib._validation import Array
 from spectral_lib.highdim.kernel_search import predicted_error
 from spectral_lib.highdim.partition import k_means_labels, laplacian_eigenpairs
 from spectral_lib.highdim.simulation import misclassification
 from spectral_lib.kernels import Kernel
-from spectral_lib.validation import Array
 
 RESULTS = Path(__file__).parent / "results"
 SEEDS = range(2000, 2200)

@@ -12,7 +12,7 @@ from benchmarks.yardstick.peers import genie, spectral
 from benchmarks.yardstick.pieces import blob, together
 from benchmarks.yardstick.tables import Task, tasks
 from spectral_lib import KernelSpectralClustering
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 _FEW = 300
 _ROUND_SECONDS = 0.05

@@ -17,9 +17,9 @@ from spectral_lib import (
     operator_spectrum,
     sample_spectrum,
 )
+from spectral_lib._validation import Array
 from spectral_lib.datasets import mnist
 from spectral_lib.samples.matrices import kernel_matrix
-from spectral_lib.validation import Array
 
 KERNEL = GaussianKernel(1.0)
 

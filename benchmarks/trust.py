@@ -11,8 +11,8 @@ from benchmarks.report import write_table
 from benchmarks.yardstick import real
 from benchmarks.yardstick.pieces import Table, blob, rotation, together
 from spectral_lib import KernelSpectralClustering
+from spectral_lib._validation import Array
 from spectral_lib.highdim.simulation import misclassification
-from spectral_lib.validation import Array
 
 CLOUDS: dict[str, Callable[[Generator, tuple[int, int]], Array]] = {
     "Gaussian": lambda rng, shape: rng.standard_normal(shape),

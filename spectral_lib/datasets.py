@@ -5,7 +5,7 @@ from importlib import resources
 
 import numpy as np
 
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 
 def mnist(digits: Sequence[int] = range(10), *, scaled: bool = True) -> tuple[Array, Labels]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from spectral_lib.validation import Array, as_rows
+from spectral_lib._validation import Array, as_rows
 
 _DIRECT_UP_TO_DIM = 8
 # An entry below this share of |x|^2 + |z|^2 has lost that many digits to cancellation.

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 from numpy.typing import ArrayLike
 
-from spectral_lib.distances import row_blocks, squared_distances
-from spectral_lib.validation import (
+from spectral_lib._validation import (
     Array,
     as_rows,
     finite_array,
@@ -18,6 +17,7 @@ from spectral_lib.validation import (
     require_memory,
     whole_number,
 )
+from spectral_lib.distances import row_blocks, squared_distances
 
 
 class Derivatives(NamedTuple):

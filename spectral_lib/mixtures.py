@@ -12,7 +12,7 @@ from spectral_lib._engine.parameters import (
     correlation_spectrum,
     square_root,
 )
-from spectral_lib.validation import (
+from spectral_lib._validation import (
     Array,
     Labels,
     Seed,

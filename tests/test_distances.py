@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from spectral_lib import squared_distances
-from spectral_lib.validation import memory_limit, require_memory
+from spectral_lib._validation import memory_limit, require_memory
 
 
 @pytest.mark.parametrize("dim", [1, 8, 9, 100])
@@ -28,7 +28,7 @@ def test_memory_limit_is_the_containers(tmp_path, name):
 
 
 def test_request_beyond_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("spectral_lib.validation.memory_limit", lambda: 2e9)
+    monkeypatch.setattr("spectral_lib._validation.memory_limit", lambda: 2e9)
     require_memory(1e8, "this")
     with pytest.raises(MemoryError, match=r"that needs 2\.4 GB"):
         require_memory(3e8, "that")

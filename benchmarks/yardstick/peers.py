@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier
 
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 
 def genie(X: Array, k: int) -> Labels:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 #: Rows and their classes. The class -1 marks clutter, which is left out of the score.
 Table = tuple[Array, Labels]

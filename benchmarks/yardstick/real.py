@@ -14,8 +14,8 @@ from skimage.data import lfw_subset
 from sklearn import datasets
 from sklearn.preprocessing import scale
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.datasets import mnist
-from spectral_lib.validation import Array, Labels
 
 Named = tuple[str, Array, Labels]
 

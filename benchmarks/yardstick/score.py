@@ -11,7 +11,7 @@ from benchmarks.report import write_table
 from benchmarks.yardstick.peers import GIVEN_K, WITHOUT_K
 from benchmarks.yardstick.tables import Task, tasks
 from spectral_lib import KernelSpectralClustering
-from spectral_lib.validation import Labels
+from spectral_lib._validation import Labels
 
 OURS = "this library"
 FAMILIES = ("synthetic", "high dimension", "real")

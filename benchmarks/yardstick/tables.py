@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.yardstick import design, held_out, real
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 
 class Task(NamedTuple):

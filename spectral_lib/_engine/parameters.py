@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_lib.validation import Array, finite_array
+from spectral_lib._validation import Array, finite_array
 
 # Loose enough for weights and covariances that were computed in float32.
 _ROUNDING = 1e-6

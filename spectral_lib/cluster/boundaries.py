@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from scipy.special import entr
 from scipy.stats import kurtosis
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.gaussians import (
     FEW,
     Fit,
@@ -18,7 +19,6 @@ from spectral_lib.cluster._engine.gaussians import (
 from spectral_lib.cluster._engine.rules import Nearest, Rule
 from spectral_lib.cluster.tree import Tree
 from spectral_lib.samples.kmeans import k_means
-from spectral_lib.validation import Array, Labels
 
 #: The number of random starts of k-means.
 STARTS = 3

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.moments import AXES, Moments
 from spectral_lib.cluster._engine.views import View, side_by_side
-from spectral_lib.validation import Array, Labels
 
 KERNEL_NAMES = ("local", "means", "traces", "shapes", "combined")
 # At the edge of a bulk, five eigenvalues span about 7 times the Tracy-Widom scale, and seldom 13.

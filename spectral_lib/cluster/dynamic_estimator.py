@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from spectral_lib._validation import Array, Labels, whole_number
 from spectral_lib.cluster._engine.base import KernelClusterer
 from spectral_lib.cluster._engine.given import GivenKernel
 from spectral_lib.cluster._engine.links import parted
@@ -18,7 +19,6 @@ from spectral_lib.cluster.tree import merge_tree
 from spectral_lib.kernels import Kernel
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.normalisation import normalised
-from spectral_lib.validation import Array, Labels, whole_number
 
 __all__ = ["DynamicClustering"]
 

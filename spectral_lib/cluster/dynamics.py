@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, as_rows, positive_number
 from spectral_lib.cluster._engine.paths import empty_path, follow
 from spectral_lib.kernels import GaussianKernel, Kernel, require_kernel
 from spectral_lib.samples.matrices import kernel_matrix
-from spectral_lib.validation import Array, as_rows, positive_number
 
 __all__ = ["trajectory", "updated_trajectory"]
 

@@ -7,13 +7,13 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from sklearn.preprocessing import normalize
 
+from spectral_lib._validation import Array
 from spectral_lib.cluster._engine.directions import Directions, by_component
 from spectral_lib.cluster._engine.views import ROUGH
 from spectral_lib.cluster.coordinates import AXES, CROWD
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.normalisation import normalised
 from spectral_lib.samples.similarities import as_links, resolved_eigenpairs
-from spectral_lib.validation import Array
 
 #: The number of classes for which the coordinates leave room, if nothing tells how many there are.
 _ROOM = 12

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spectral_lib.cluster._engine.acceleration import as_product, chebyshev_steps, rayleigh_ritz
-from spectral_lib.samples.eigen import fix_signs
-from spectral_lib.validation import (
+from spectral_lib._validation import (
     Array,
     Seed,
     positive_number,
     require_memory,
     whole_number,
 )
+from spectral_lib.cluster._engine.acceleration import as_product, chebyshev_steps, rayleigh_ritz
+from spectral_lib.samples.eigen import fix_signs
 
 __all__ = ["Iteration", "iterate_to_eigenvectors"]
 

@@ -11,6 +11,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.base import KernelClusterer
 from spectral_lib.cluster._engine.directions import Directions
 from spectral_lib.cluster._engine.gaussians import Gaussians, reweighed
@@ -23,7 +24,6 @@ from spectral_lib.cluster.coordinates import AXES, KERNEL_NAMES, candidate_views
 from spectral_lib.cluster.graphs import cosine_coordinates, graph_coordinates
 from spectral_lib.cluster.tree import Tree, merge_tree
 from spectral_lib.kernels import Kernel
-from spectral_lib.validation import Array, Labels
 
 __all__ = ["KernelSpectralClustering"]
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.links import FEWEST_ROWS, Graph, linked
 from spectral_lib.cluster._engine.merges import Groups, cut_pairs, leaves_of
 from spectral_lib.cluster.valleys import along_a_line, along_the_graph
-from spectral_lib.validation import Array, Labels
 
 __all__ = ["Tree"]
 

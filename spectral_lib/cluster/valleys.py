@@ -7,9 +7,9 @@ with fewer rows a unit of length than a window on each side of it, so such a win
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, finite_array
 from spectral_lib.cluster._engine.merges import Cloud, Groups
 from spectral_lib.cluster._engine.windows import APART, windows
-from spectral_lib.validation import Array, finite_array
 
 __all__ = ["valley_evidence"]
 

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import as_labels
 from spectral_lib.cluster.images import ImageElements, Picture, read_image
 from spectral_lib.display._engine.pictures import as_picture, draw_outlines
-from spectral_lib.validation import as_labels
 
 __all__ = ["plot_elements"]
 

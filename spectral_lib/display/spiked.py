@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import as_rows, finite_array, whole_number
 from spectral_lib.highdim.eigenvectors import Spike
 from spectral_lib.highdim.model import SpikedModel
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import as_rows, finite_array, whole_number
 
 __all__ = ["plot_bands", "plot_ellipses", "plot_spectrum"]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spectral_lib.validation import Array
+from spectral_lib._validation import Array
 
 __all__ = ["Spike"]
 

@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_lib.distances import row_blocks
-from spectral_lib.kernels import Kernel, require_kernel
-from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import (
+from spectral_lib._validation import (
     Array,
     as_labels,
     as_rows,
@@ -17,6 +14,9 @@ from spectral_lib.validation import (
     require_memory,
     whole_number,
 )
+from spectral_lib.distances import row_blocks
+from spectral_lib.kernels import Kernel, require_kernel
+from spectral_lib.mixtures import Mixture, require_mixture
 
 __all__ = [
     "ClassDifferences",

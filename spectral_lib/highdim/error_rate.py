@@ -2,9 +2,9 @@
 
 from scipy.optimize import linear_sum_assignment
 
+from spectral_lib._threads import one_blas_thread
 from spectral_lib.highdim._engine.voronoi import cluster_masses
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.threads import one_blas_thread
 
 __all__ = ["k_means_error"]
 

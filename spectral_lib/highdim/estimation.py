@@ -7,9 +7,9 @@ So we estimate the numbers, and build a mixture that has them.
 
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import as_labels, as_rows
 from spectral_lib.highdim._engine.population import estimate_population
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import as_labels, as_rows
 
 __all__ = ["estimate_mixture"]
 

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.highdim._engine import checks
 from spectral_lib.highdim._engine.quadrature import gamma_rule, hermite_coefficients, signed_factors
 from spectral_lib.highdim.equivalent import ClassDifferences, coefficients
 from spectral_lib.kernels import Kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, Labels
 
 __all__: list[str] = []
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Seed, as_labels, as_rows, whole_number
 from spectral_lib.highdim._engine.checks import OutsideTheory, nonempty_sizes
 from spectral_lib.highdim._engine.population import Population, estimate_population
 from spectral_lib.highdim._engine.two_sample import distinct_classes
@@ -14,7 +15,6 @@ from spectral_lib.highdim.model import SpikedModel
 from spectral_lib.highdim.simulation import clustering_error, simulate
 from spectral_lib.kernels import Kernel, require_kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Seed, as_labels, as_rows, whole_number
 
 __all__ = ["forecast_error"]
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, Seed, finite_array
 from spectral_lib.highdim._engine.ranks import as_ranks
 from spectral_lib.highdim.equivalent import class_differences
 from spectral_lib.highdim.model import SpikedModel
 from spectral_lib.highdim.simulation import clustering_error, simulate
 from spectral_lib.kernels import QuadraticKernel
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import Array, Seed, finite_array
 
 __all__ = ["ErrorMap", "best_kernel", "error_map", "predicted_error"]
 

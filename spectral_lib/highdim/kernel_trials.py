@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Labels, Seed, as_rows, require_memory, whole_number
 from spectral_lib.distances import squared_distances
 from spectral_lib.highdim._engine.ranks import eigenpairs_by_rank
 from spectral_lib.highdim.equivalent import estimate_tau
@@ -15,7 +16,6 @@ from spectral_lib.highdim.partition import k_means_labels
 from spectral_lib.highdim.simulation import alignment
 from spectral_lib.kernels import Kernel, QuadraticKernel, require_kernel
 from spectral_lib.samples.cuts import normalised_cut_of, ratio_cut_of
-from spectral_lib.validation import Labels, Seed, as_rows, require_memory, whole_number
 
 __all__ = ["Trial", "choose_kernel", "try_kernels"]
 

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, finite_array, whole_number
 from spectral_lib.highdim._engine.checks import nonempty_sizes
 from spectral_lib.highdim._engine.solver import Solver
 from spectral_lib.highdim.eigenvectors import Spike
 from spectral_lib.highdim.equivalent import Coefficients, coefficients
 from spectral_lib.kernels import Kernel, require_kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, finite_array, whole_number
 
 __all__ = ["SpikedModel"]
 

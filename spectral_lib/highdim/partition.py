@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, Labels, Seed, as_rows, whole_number
 from spectral_lib.highdim._engine.ranks import eigenpairs_by_rank
 from spectral_lib.kernels import Kernel, require_kernel
 from spectral_lib.samples.kmeans import k_means
-from spectral_lib.validation import Array, Labels, Seed, as_rows, whole_number
 
 __all__ = ["k_means_labels", "laplacian_eigenpairs"]
 

@@ -16,9 +16,9 @@ limit :math:`\phi_u = 1` and :math:`\gamma = S = 0`, which leaves the equations 
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.covariances import Covariances, Numbers
 from spectral_lib.highdim.expansion import Expansion
-from spectral_lib.validation import Array
 
 __all__ = ["ConvergenceError"]
 

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
+from spectral_lib._validation import Array, Seed, as_labels, as_rows, whole_number
 from spectral_lib.highdim._engine.checks import nonempty_sizes
 from spectral_lib.highdim._engine.parallel import Result, run_in_parallel
 from spectral_lib.highdim._engine.ranks import as_ranks
 from spectral_lib.highdim.partition import k_means_labels, laplacian_eigenpairs
 from spectral_lib.kernels import Kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, Seed, as_labels, as_rows, whole_number
 
 __all__ = [
     "alignment",

@@ -9,7 +9,7 @@ Reflections that keep :math:`e_1` make the matrix tridiagonal, and then its firs
 
 import numpy as np
 
-from spectral_lib.validation import Array, Seed, finite_number, positive_number, whole_number
+from spectral_lib._validation import Array, Seed, finite_number, positive_number, whole_number
 
 __all__ = ["rounded_threshold"]
 

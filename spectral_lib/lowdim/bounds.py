@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from math import hypot, sqrt
 from typing import NamedTuple
 
+from spectral_lib._validation import finite_number
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.lowdim._engine.pair import line_pair, require_two_components
 from spectral_lib.lowdim.appendix import integrals
 from spectral_lib.lowdim.enclosures import merged_eigenvalues
 from spectral_lib.lowdim.overlaps import overlaps
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import finite_number
 
 __all__ = [
     "Interval",

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from spectral_lib._validation import Array, require_memory, whole_number
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.lowdim._engine.basis import accurate_bases
 from spectral_lib.lowdim._engine.inner_products import compressed
 from spectral_lib.lowdim._engine.scaling import in_kernel_widths
 from spectral_lib.lowdim.overlaps import scaled_overlaps
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, require_memory, whole_number
 
 __all__ = ["Compression", "compress"]
 

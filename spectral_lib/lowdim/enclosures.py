@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.lowdim._engine.basis import checked_count, component_bases, padded
 from spectral_lib.lowdim._engine.scaling import in_kernel_widths
 from spectral_lib.lowdim.compression import Compression
 from spectral_lib.lowdim.overlaps import overlaps
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array
 
 __all__ = ["merged_eigenvalues", "weyl_bounds"]
 

@@ -7,8 +7,7 @@ Throughout, :math:`P = \mathcal N(\mu, \sigma^2)`, the kernel has width :math:`\
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_lib.lowdim._engine.recurrence import hermite_recurrence, top_eigenvalue
-from spectral_lib.validation import (
+from spectral_lib._validation import (
     Array,
     as_rows,
     finite_number,
@@ -16,6 +15,7 @@ from spectral_lib.validation import (
     require_memory,
     whole_number,
 )
+from spectral_lib.lowdim._engine.recurrence import hermite_recurrence, top_eigenvalue
 
 __all__ = ["decay_ratio", "hermite_eigenfunctions", "hermite_eigenvalues"]
 

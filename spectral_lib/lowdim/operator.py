@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, as_rows, require_memory
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.lowdim._engine.basis import checked_count
 from spectral_lib.lowdim._engine.factors import factored_ritz_pairs
 from spectral_lib.lowdim._engine.galerkin import RitzPairs
 from spectral_lib.lowdim._engine.scaling import in_kernel_widths
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, as_rows, require_memory
 
 __all__ = ["OperatorSpectrum", "operator_spectrum"]
 

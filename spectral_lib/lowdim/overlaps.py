@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from spectral_lib._validation import Array, require_memory
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.lowdim._engine.scaling import ScaledMixture, in_kernel_widths
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, require_memory
 
 __all__ = ["overlaps", "squared_kernel_integrals"]
 

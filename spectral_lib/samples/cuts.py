@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import eye_array
 
+from spectral_lib._validation import Array, Labels, as_labels, as_rows, require_memory
 from spectral_lib.distances import row_blocks
 from spectral_lib.kernels import Kernel, require_kernel
-from spectral_lib.validation import Array, Labels, as_labels, as_rows, require_memory
 
 __all__ = ["normalised_cut", "ratio_cut"]
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator
 
+from spectral_lib._threads import one_blas_thread
+from spectral_lib._validation import Array, finite_array, whole_number
 from spectral_lib.samples._engine.solvers import direct, lanczos
-from spectral_lib.threads import one_blas_thread
-from spectral_lib.validation import Array, finite_array, whole_number
 
 __all__ = ["leading_eigenpairs"]
 

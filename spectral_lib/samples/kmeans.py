@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.cluster import KMeans
 
-from spectral_lib.threads import single_threaded
-from spectral_lib.validation import Array, Labels, Seed
+from spectral_lib._threads import single_threaded
+from spectral_lib._validation import Array, Labels, Seed
 
 
 def k_means(points: Array, k: int, rng: Seed, starts: int | Array = 10) -> tuple[Array, Labels]:

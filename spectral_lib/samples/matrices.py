@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import as_rows, positive_number
 from spectral_lib.kernels import Kernel, require_kernel
 from spectral_lib.samples._engine.dense import DenseMatrix, shortened
 from spectral_lib.samples._engine.lowrank import LowRankMatrix, low_rank_matrix
-from spectral_lib.validation import as_rows, positive_number
 
 __all__ = ["kernel_matrix"]
 

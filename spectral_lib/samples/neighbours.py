@@ -8,9 +8,9 @@ from scipy.sparse.linalg import LinearOperator, splu
 from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 
+from spectral_lib._validation import Array, Labels, as_rows, finite_array, whole_number
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.normalisation import normalised
-from spectral_lib.validation import Array, Labels, as_rows, finite_array, whole_number
 
 __all__ = ["graph_eigenpairs", "neighbour_graph"]
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import diags_array
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
+from spectral_lib._validation import Array
 from spectral_lib.kernels import Kernel, require_kernel
-from spectral_lib.validation import Array
 
 __all__ = ["laplacian"]
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.sparse.linalg import LinearOperator
 
+from spectral_lib._validation import Array
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array
 
 #: The relative residuals at which the solver stops, from first try to last.
 _ROUGH, _FINE = 3e-2, 1e-4

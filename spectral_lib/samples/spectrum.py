@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
+from spectral_lib._validation import Array, as_rows, require_memory, whole_number
 from spectral_lib.kernels import Kernel
 from spectral_lib.samples.matrices import kernel_matrix
-from spectral_lib.validation import Array, as_rows, require_memory, whole_number
 
 __all__ = ["SampleSpectrum", "sample_spectrum"]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import qr
 
-from spectral_lib.validation import Array, finite_array
+from spectral_lib._validation import Array, finite_array
 
 _MAX_DEGREE = 1000
 

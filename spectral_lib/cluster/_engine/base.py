@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from spectral_lib._validation import Array, Labels, whole_number
 from spectral_lib.cluster._engine.rows import Frame, distinct_rows
 from spectral_lib.cluster._engine.rules import Rule, by_distance
 from spectral_lib.cluster._engine.views import BLOCK, View
 from spectral_lib.distances import row_blocks
 from spectral_lib.kernels import Kernel
-from spectral_lib.validation import Array, Labels, whole_number
 
 
 class KernelClusterer(ClusterMixin, BaseEstimator, ABC):

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
+from spectral_lib._validation import Array, Seed
 from spectral_lib.cluster._engine.links import FEWEST_ROWS
 from spectral_lib.cluster._engine.rules import OnTheSphere
 from spectral_lib.cluster._engine.views import View, unit_rows
@@ -15,7 +16,6 @@ from spectral_lib.cluster.boundaries import ROUNDS, STARTS
 from spectral_lib.cluster.tree import Tree, merge_tree
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.similarities import tempered
-from spectral_lib.validation import Array, Seed
 
 #: A component is a group of its own if it has this share of the size of an average cluster.
 _LARGE_COMPONENT = 0.1

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, gammaln
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.links import FEWEST_ROWS, TRIAL_ROWS, Graph
 from spectral_lib.samples.neighbours import nearest_neighbours
-from spectral_lib.validation import Array, Labels
 
 _STEPS = 50
 # EM stops when a step gains less than this a row and a coordinate.

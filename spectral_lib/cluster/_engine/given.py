@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.links import FEWEST_ROWS
 from spectral_lib.cluster._engine.moments import AXES
 from spectral_lib.cluster._engine.rows import looked_up
@@ -16,7 +17,6 @@ from spectral_lib.kernels import Kernel
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.matrices import kernel_matrix
 from spectral_lib.samples.normalisation import normalised
-from spectral_lib.validation import Array, Labels
 
 # A wide kernel has a second eigenvalue of order 1/n, and a local one of order 1.
 _LOCAL_FROM_EIGENVALUE = 0.2

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.distances import distances_between
 from spectral_lib.samples.neighbours import nearest_others
-from spectral_lib.validation import Array, Labels
 
 NEIGHBOURS = 10
 #: Fewer rows than this are strays, not a group.

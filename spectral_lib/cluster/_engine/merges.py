@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.gaussians import entropy
 from spectral_lib.cluster._engine.links import Graph, groups_of
-from spectral_lib.validation import Array, Labels
 
 # A group that sends this share of its volume to one neighbour may join it without a test.
 _WELL_LINKED = 0.012

@@ -5,10 +5,10 @@ from math import comb
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.cluster._engine.links import TRIAL_ROWS
 from spectral_lib.cluster._engine.views import ROUGH, Part, View, principal_axes, unit_rows, whole
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array
 
 #: The number of eigenvalues of a kernel that are examined.
 AXES = 50

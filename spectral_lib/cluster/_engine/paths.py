@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_lib.validation import Array, finite_array, require_memory, whole_number
+from spectral_lib._validation import Array, finite_array, require_memory, whole_number
 
 
 def empty_path(start: ArrayLike, n: int, steps: int) -> Array:

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.views import principal_axes
 from spectral_lib.distances import row_blocks
 from spectral_lib.samples.neighbours import nearest_neighbours
-from spectral_lib.validation import Array, Labels
 
 MOST_ROWS = 10_000
 # In a longer table, the sparsest tenth of the rows is drawn up to twenty times as often.

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.gaussians import Gaussians
 from spectral_lib.cluster._engine.rows import looked_up
 from spectral_lib.samples.neighbours import nearest_neighbours
-from spectral_lib.validation import Array, Labels
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.distances import row_blocks
 from spectral_lib.kernels import Kernel
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array, Labels
 
 #: The entries in a block of rows, enough for a fast product of matrices.
 BLOCK = 2**22

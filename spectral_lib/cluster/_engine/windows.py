@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spectral_lib.validation import Array
+from spectral_lib._validation import Array
 
 #: A valley holds at most this share of each group, and a window beside it at least twice that.
 _VALLEY = 0.25

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.measure import regionprops
 
+from spectral_lib._validation import Array, Labels, positive_number, whole_number
 from spectral_lib.cluster.images._engine.pixels import border, unit_planes
 from spectral_lib.cluster.images._engine.reading import Picture, read_image
 from spectral_lib.cluster.images._engine.search import find_objects
 from spectral_lib.cluster.images.shapes import shape_features
-from spectral_lib.validation import Array, Labels, positive_number, whole_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

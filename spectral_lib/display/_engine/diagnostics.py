@@ -11,11 +11,11 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster.dynamic_estimator import DynamicClustering
 from spectral_lib.cluster.spectral_estimator import KernelSpectralClustering
 from spectral_lib.cluster.tree import SIGNIFICANT
 from spectral_lib.display._engine.style import scatter_classes
-from spectral_lib.validation import Array, Labels
 
 __all__ = ["plot_diagnostics", "plot_tree"]
 

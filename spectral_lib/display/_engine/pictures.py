@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from skimage.exposure import rescale_intensity
 
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 _LONGEST_SIDE = 800
 

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from spectral_lib.validation import as_labels, as_rows
+from spectral_lib._validation import as_labels, as_rows
 
 _MARKERS = "os^DvP<X>*h"
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._threads import one_blas_thread
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.covariances import Numbers
 from spectral_lib.highdim._engine.gaps import Gap, outer_gap, solve_real
 from spectral_lib.highdim.resolvent import ConvergenceError, Equations
-from spectral_lib.threads import one_blas_thread
-from spectral_lib.validation import Array
 
 _ITERATIONS = 200
 # A solution whose roughness is below the first lies over a bulk, and above the second over a gap.

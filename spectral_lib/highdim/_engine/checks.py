@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import Array, Labels
 
 # Beyond these the inner products are far from normal, and the degrees far from their means.
 _FEWEST_FEATURES, _LARGEST_SCATTER = 5, 0.25

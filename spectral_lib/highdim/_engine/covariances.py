@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from spectral_lib._validation import Array, Labels, require_memory
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, Labels, require_memory
 
 #: Real or complex numbers.
 Numbers: TypeAlias = NDArray[Any]

@@ -7,13 +7,13 @@ and the best relabelling gains from chance. Neither the data nor their kernel ma
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.highdim._engine.covariances import symmetric_power
 from spectral_lib.highdim._engine.interior import Interior, interior
 from spectral_lib.highdim._engine.modes import DRAWS, Spectrum
 from spectral_lib.highdim.expansion import Expansion
 from spectral_lib.highdim.partition import k_means_labels
 from spectral_lib.highdim.simulation import misclassification
-from spectral_lib.validation import Array, Labels
 
 # Beyond this many rows, k-means on a sample is k-means on the law.
 _MOST_ROWS = 40_000

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.gaps import RealSolution
 from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
-from spectral_lib.validation import Array
 
 
 class Eigenvector(NamedTuple):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim.resolvent import ConvergenceError, Equations
-from spectral_lib.validation import Array
 
 _NEWTON_STEPS = 10
 _WALKING_STEPS = 300

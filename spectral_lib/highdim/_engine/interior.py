@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.bulk import descend, move
 from spectral_lib.highdim._engine.covariances import Numbers
 from spectral_lib.highdim._engine.gaps import Gap
 from spectral_lib.highdim._engine.roots import edge_scale
 from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
-from spectral_lib.validation import Array
 
 _ANGLE, _FIRST_DEPTH, _GROWTH = 0.12, 0.02, 1.15
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eigh
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.bulk import Bulk
 from spectral_lib.highdim._engine.covariances import symmetric_power
 from spectral_lib.highdim._engine.entries import (
@@ -21,7 +22,6 @@ from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
 from spectral_lib.highdim.eigenvectors import NEGLIGIBLE, Spike
 from spectral_lib.highdim.expansion import Expansion
 from spectral_lib.highdim.threshold import rounded_threshold
-from spectral_lib.validation import Array
 
 DRAWS = 256
 # The least and the greatest matrix size that is passed to rounded_threshold.

@@ -8,7 +8,7 @@ from joblib.parallel import get_active_backend
 from numpy.random import Generator, SeedSequence, default_rng
 from tqdm import tqdm
 
-from spectral_lib.threads import single_threaded
+from spectral_lib._threads import single_threaded
 
 Result = TypeVar("Result")
 

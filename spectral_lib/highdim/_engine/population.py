@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
+from spectral_lib._validation import Array, Labels, require_memory
 from spectral_lib.highdim._engine.unbiased import mean_axes, unbiased_traces, variances_with
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array, Labels, require_memory
 
 # With this many rows of every class for each feature, the sample moments need no correction.
 _AMPLE_ROWS = 50

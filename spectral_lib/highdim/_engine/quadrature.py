@@ -7,7 +7,7 @@ from numpy.polynomial.hermite_e import hermegauss, hermevander
 from scipy.linalg import eigh_tridiagonal
 from scipy.special import factorial
 
-from spectral_lib.validation import Array, Labels
+from spectral_lib._validation import Array, Labels
 
 _HERMITE_POINTS = 16
 _MOST_GROUPS, _MOST_GROUPS_IN_ALL = 7, 60

@@ -5,10 +5,10 @@ from contextlib import nullcontext
 
 import numpy as np
 
+from spectral_lib._threads import one_blas_thread
+from spectral_lib._validation import Array, Labels
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.normalisation import normalised
-from spectral_lib.threads import one_blas_thread
-from spectral_lib.validation import Array, Labels
 
 # Up to this many rows, an eigensolver's steps are too short to share between threads.
 _LARGEST_UNTHREADED = 2048

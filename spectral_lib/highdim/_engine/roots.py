@@ -8,9 +8,9 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import brentq
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.gaps import Gap, RealSolution
 from spectral_lib.highdim._engine.spike_matrix import SpikeMatrix
-from spectral_lib.validation import Array
 
 # The share of h by which to step back from an edge, to take derivatives there.
 _STEP_BACK = 1e-3

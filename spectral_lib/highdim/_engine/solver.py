@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from spectral_lib._threads import one_blas_thread
+from spectral_lib._validation import Labels
 from spectral_lib.highdim._engine.bulk import Bulk
 from spectral_lib.highdim._engine.covariances import Covariances, arrange
 from spectral_lib.highdim._engine.draws import sampled_error
@@ -17,8 +19,6 @@ from spectral_lib.highdim.expansion import hermite_expansion, taylor_expansion
 from spectral_lib.highdim.resolvent import Equations
 from spectral_lib.kernels import Kernel
 from spectral_lib.mixtures import Mixture
-from spectral_lib.threads import one_blas_thread
-from spectral_lib.validation import Labels
 
 # At finite n a gap below this share of the support is filled by the fluctuations of its edges.
 _NARROWEST_GAP = 0.002

@@ -18,9 +18,9 @@ the group's projections on the direction. It enters A and y just as a mean does.
 import numpy as np
 from scipy.linalg import null_space
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim.expansion import Expansion
 from spectral_lib.highdim.resolvent import Equations
-from spectral_lib.validation import Array
 
 
 class SpikeMatrix:

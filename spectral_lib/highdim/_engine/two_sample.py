@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import complete, fcluster
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.kernels import Kernel
-from spectral_lib.validation import Array, Labels
 
 # Two classes differ if the kernel sets them this many standard errors apart, on so many rows.
 _EVIDENCE, _ROWS_TESTED = 3, 1000

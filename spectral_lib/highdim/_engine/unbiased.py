@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.highdim._engine.covariances import symmetric_power
-from spectral_lib.validation import Array, Labels
 
 _VARIANCE_LEVELS = 32
 

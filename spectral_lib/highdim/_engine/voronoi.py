@@ -7,9 +7,9 @@ from scipy.special import ndtr, ndtri
 from scipy.stats.qmc import Sobol
 from sklearn.cluster import kmeans_plusplus
 
+from spectral_lib._validation import Array
 from spectral_lib.highdim._engine.covariances import symmetric_power
 from spectral_lib.mixtures import Mixture
-from spectral_lib.validation import Array
 
 _STARTS = 12
 # Lloyd's iteration runs on few lines from every start, and on many from the best result.

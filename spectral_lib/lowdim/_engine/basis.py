@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels, require_memory, whole_number
 from spectral_lib.lowdim._engine.recurrence import hermite_features, top_eigenvalue
 from spectral_lib.lowdim._engine.scaling import ScaledMixture
 from spectral_lib.samples.eigen import fix_signs
-from spectral_lib.validation import Array, Labels, require_memory, whole_number
 
 # A function is never kept if its eigenvalue is below exp(-340) of the largest: its square would
 # underflow.

@@ -11,11 +11,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg import svd
 
+from spectral_lib._validation import Array, Labels, require_memory
 from spectral_lib.lowdim._engine.basis import leading_index_pairs, padded
 from spectral_lib.lowdim._engine.galerkin import RitzPairs, ritz_pairs
 from spectral_lib.lowdim._engine.scaling import ScaledMixture
 from spectral_lib.samples.eigen import fix_signs
-from spectral_lib.validation import Array, Labels, require_memory
 
 _EPS = float(np.finfo(float).eps)
 # Turning the axes rounds every mean and covariance in proportion to the largest of them.

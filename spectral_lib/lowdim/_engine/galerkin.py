@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import eye_array
 
+from spectral_lib._validation import Array, require_memory
 from spectral_lib.lowdim._engine.basis import ComponentBasis, component_bases, leading_basis, padded
 from spectral_lib.lowdim._engine.inner_products import compressed
 from spectral_lib.lowdim._engine.scaling import ScaledMixture
@@ -14,7 +15,6 @@ from spectral_lib.lowdim.compression import Compression
 from spectral_lib.lowdim.enclosures import enclosure_widths
 from spectral_lib.lowdim.overlaps import scaled_overlaps
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array, require_memory
 
 #: On the line, a larger ratio of deviation to width needs more than the largest basis.
 LARGEST_RATIO = 300

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.lowdim._engine.basis import ComponentBasis
 from spectral_lib.lowdim._engine.recurrence import hermite_recurrence
 from spectral_lib.lowdim._engine.scaling import ScaledMixture
-from spectral_lib.validation import Array, Labels
 
 # Smaller entries change no digit, and their products would be slow subnormal numbers.
 _NEGLIGIBLE = 1e-20

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.lowdim._engine.scaling import in_kernel_widths
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import Array
 
 
 class LinePair(NamedTuple):

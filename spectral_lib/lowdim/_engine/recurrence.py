@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_lib.validation import Array
+from spectral_lib._validation import Array
 
 # Sixteen steps of the recurrence at points no larger than this cannot overflow.
 _STEPS_BETWEEN_RESCALING = 16

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spectral_lib._validation import Array
 from spectral_lib.kernels import GaussianKernel
 from spectral_lib.mixtures import Mixture, require_mixture
-from spectral_lib.validation import Array
 
 # Lengths up to this can be squared and multiplied without overflow.
 _LONGEST = 1e100

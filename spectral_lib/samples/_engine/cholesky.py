@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
+from spectral_lib._threads import one_blas_thread
+from spectral_lib._validation import Array, Labels
 from spectral_lib.distances import distances_between, row_blocks
 from spectral_lib.kernels import Kernel
-from spectral_lib.threads import one_blas_thread
-from spectral_lib.validation import Array, Labels
 
 Measure = Callable[[Array], Any]
 

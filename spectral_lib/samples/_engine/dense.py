@@ -6,10 +6,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
+from spectral_lib._validation import Array, require_memory
 from spectral_lib.distances import distances_between, row_blocks
 from spectral_lib.kernels import Kernel
 from spectral_lib.samples.eigen import leading_eigenpairs
-from spectral_lib.validation import Array, require_memory
 
 _TRIAL_ROWS = 100
 

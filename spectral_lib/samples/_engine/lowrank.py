@@ -9,11 +9,11 @@ from numpy.linalg import multi_dot
 from scipy.linalg.lapack import dtrtri
 from scipy.sparse.linalg import LinearOperator
 
+from spectral_lib._validation import Array
 from spectral_lib.distances import row_blocks
 from spectral_lib.kernels import Kernel
 from spectral_lib.samples._engine.cholesky import Measure, kernel_block, pivoted_cholesky
 from spectral_lib.samples.eigen import fix_signs, leading_eigenpairs
-from spectral_lib.validation import Array
 
 _MAX_RANK = 4096
 _PILOT_ROWS = 2**13

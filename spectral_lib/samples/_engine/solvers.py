@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import eigh, get_blas_funcs
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
-from spectral_lib.threads import one_blas_thread
-from spectral_lib.validation import Array, require_memory
+from spectral_lib._threads import one_blas_thread
+from spectral_lib._validation import Array, require_memory
 
 _RESTARTS = 300
 

@@ -9,8 +9,8 @@ from scipy.interpolate import BSpline
 from scipy.linalg import solve
 from scipy.special import ndtri
 
+from spectral_lib._validation import Array
 from spectral_lib.cluster.images._engine.pixels import border
-from spectral_lib.validation import Array
 
 Mask: TypeAlias = NDArray[np.bool_]
 

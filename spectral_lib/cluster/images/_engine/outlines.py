@@ -9,9 +9,9 @@ from skimage.measure import regionprops
 from skimage.morphology import local_maxima, reconstruction
 from skimage.segmentation import watershed
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster.images._engine.background import NEAR, Mask
 from spectral_lib.cluster.images.shapes import shape_features
-from spectral_lib.validation import Array, Labels
 
 # A neck narrower than this share of the smaller part's width lies between two objects.
 _NECK = 0.8

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spectral_lib.validation import Array, require_memory
+from spectral_lib._validation import Array, require_memory
 
 
 def unit_planes(pixels: NDArray[Any]) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from spectral_lib.validation import finite_array
+from spectral_lib._validation import finite_array
 
 Picture: TypeAlias = ArrayLike | str | PathLike[str] | Image.Image
 

@@ -6,10 +6,10 @@ from skimage.measure import regionprops
 from skimage.morphology import convex_hull_image
 from skimage.segmentation import relabel_sequential
 
+from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster.images._engine.background import NEAR, Mask, fit_background, flat_regions
 from spectral_lib.cluster.images._engine.outlines import depth, outline_objects
 from spectral_lib.cluster.images._engine.pixels import border, enlarged, reduced
-from spectral_lib.validation import Array, Labels
 
 _GRID = 256
 # A share of the range. The tip of a sharp corner differs from its neighbours by less.
