@@ -14,7 +14,7 @@ from spectral_lib.cluster._engine.gaussians import (
     Gaussians,
     best_likelihood,
     fit_gaussians,
-    fits,
+    dense_enough,
 )
 from spectral_lib.cluster._engine.rules import Nearest, Rule
 from spectral_lib.cluster.tree import Tree
@@ -48,23 +48,24 @@ def refine(
     (n, dim), cut, most = points.shape, tree.cut(count), best_likelihood(graph)
     allowed = _SHORTFALL * max(1, dim / 2)
     hopeless = most - 2 * allowed
-    if count > tree.n_groups:
-        starts = [cut, k_means(points, count, rng, STARTS)[1]]
-        starts += [other.cut(count) for other in others if len(other.leaves) == n]
-        found = [fit_gaussians(points, start) for start in starts]
-        # Among close likelihoods, prefer k-means, whose clusters are even, and then the cut.
-        bonuses = [0, 2] + [-2] * (len(starts) - 2)
-        best = found[np.argmax(np.add([fit.merit for fit in found], bonuses))]
-    else:
-        best = fit_gaussians(points, cut, hopeless)
-    if k is None and fits(finer := _finer(tree, best, hopeless), most - _SHORTFALL, graph, rng):
-        return finer.mixture
-    if fits(best, most - allowed, graph, rng):
-        return best.mixture
+    guessed = count > tree.n_groups
+    best = fit_gaussians(points, cut, -np.inf if guessed else hopeless)
     # With no valley at all, a lopsided cut has only set off some stray rows.
-    if tree.n_groups == 1 and _evenness(cut) < _LOPSIDED * np.log(count):
-        return found[1].mixture
-    return Nearest(points, diffused(graph.flows, cut))
+    strays = tree.n_groups == 1 and _evenness(cut) < _LOPSIDED * np.log(count)
+    if not strays and not dense_enough(best.mixture, graph, rng):
+        return Nearest(points, diffused(graph.flows, cut))
+    if guessed:
+        starts = [k_means(points, count, rng, STARTS)[1]]
+        starts += [other.cut(count) for other in others if len(other.leaves) == n]
+        even, *rest = (fit_gaussians(points, start) for start in starts)
+        # Among close likelihoods, prefer k-means, whose clusters are even, and then the cut.
+        merits = [best.merit, even.merit + 2, *(fit.merit - 2 for fit in rest)]
+        best = [best, even, *rest][np.argmax(merits)]
+    elif k is None and (finer := _finer(tree, best, hopeless)).reaches(most - _SHORTFALL):
+        return finer.mixture
+    if best.reaches(most - allowed):
+        return best.mixture
+    return even.mixture if strays else Nearest(points, diffused(graph.flows, cut))
 
 
 def near_copies(tree: Tree, k: int) -> bool:

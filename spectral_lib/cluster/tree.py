@@ -71,7 +71,7 @@ def merge_tree(points: Array, k: int = 1) -> Tree:
     """
     fewest = max(_FEWEST_LEAVES, 2 * k)
     graph = linked(points, fewest)
-    leaves = leaves_of(graph, fewest)
+    leaves = leaves_of(graph, fewest, k)
     groups, tested, evidence = Groups(graph, leaves), {}, []
     for level in 0, SIGNIFICANT:
         for pair in groups.by_cut():

@@ -70,6 +70,10 @@ class Fit(NamedTuple):
         parameters = (dim + 1) * (k + covariances * dim / 2)
         return self.likelihood * len(self.labels) - parameters * log(len(self.labels)) / 2
 
+    def reaches(self, least: float) -> bool:
+        """Tell whether the likelihood is at least this, with rows in every cluster."""
+        return self.likelihood >= least and len(np.unique(self.labels)) == len(self.mixture)
+
 
 def _as_chances(logs: Array) -> tuple[Array, Array]:
     """Overwrite each column's log-odds by chances. Return these, and the logs of the totals."""
@@ -85,7 +89,8 @@ def _as_chances(logs: Array) -> tuple[Array, Array]:
 def fit_gaussians(points: Array, labels: Labels, goal: float = -np.inf) -> Fit:
     """Return the better mixture that EM reaches from these labels: with k covariances or with one.
 
-    It is left unfinished if its mean log-likelihood is far from the ``goal``.
+    It is given up when two more steps like the last would leave its mean log-likelihood under the
+    ``goal``.
     """
     own = _em(points, labels, shared=False, goal=goal)
     if own.likelihood < goal:
@@ -105,14 +110,14 @@ def _em(
     members, clutter, reached = 1.0 * (labels == np.arange(k)[:, None]), 1 / n, -np.inf
     background = -np.log(np.ptp(columns, axis=1) + 1e-150).sum()
     logs = np.empty((k + 1, n))
-    for steps_left in range(_STEPS, 0, -1):
+    for _ in range(_STEPS):
         members *= weights
         model = _moments(columns, members, shared)
         logs[:-1], logs[-1] = model.log_joint(columns.T), np.log(clutter) + background
         chances, densities = _as_chances(logs)
         members, clutter = chances[:-1], (chances[-1] * weights).sum() / n
         gain, reached = (total := (densities * weights).sum() / n) - reached, total
-        if gain < _STALLED * dim or reached + steps_left * gain < goal:
+        if gain < _STALLED * dim or reached + 2 * gain < goal:
             break
     return Fit(model, members.argmax(axis=0), reached)
 
@@ -142,11 +147,9 @@ def _moments(columns: Array, members: Array, shared: bool) -> Gaussians:
     return Gaussians(sizes / n, means, np.linalg.inv(np.linalg.cholesky(covariances)))
 
 
-def fits(fit: Fit, least: float, graph: Graph, rng: np.random.Generator) -> bool:
-    """Tell whether a mixture reaches this likelihood, uses all its clusters and is dense enough."""
-    (n, dim), mixture = graph.points.shape, fit.mixture
-    if fit.likelihood < least or len(np.unique(fit.labels)) < len(mixture):
-        return False
+def dense_enough(mixture: Gaussians, graph: Graph, rng: np.random.Generator) -> bool:
+    """Tell whether a sample from a mixture in many coordinates is about as dense as the rows."""
+    n, dim = graph.points.shape
     if dim <= FEW:
         return True
     sizes = rng.multinomial(n, mixture.shares / mixture.shares.sum())

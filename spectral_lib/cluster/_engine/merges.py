@@ -12,11 +12,12 @@ from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.gaussians import entropy
 from spectral_lib.cluster._engine.links import Graph, groups_of
 
-# A group that sends this share of its volume to one neighbour may join it without a test.
+# A group that sends this share of its volume to one neighbour may join it without a test. If k
+# clusters are asked for, a k-th of it will do, as the leaves are then known to be enough.
 _WELL_LINKED = 0.012
 
 
-def leaves_of(graph: Graph, fewest: int) -> Labels:
+def leaves_of(graph: Graph, fewest: int, k: int) -> Labels:
     """Join rows into small groups, until none is well linked to another or ``fewest`` are left.
 
     In each round the well linked groups join the neighbour that they link to most. Near the end
@@ -28,7 +29,7 @@ def leaves_of(graph: Graph, fewest: int) -> Labels:
     while (count := len(volumes)) > fewest:
         strongest = np.maximum.reduceat(flows, firsts[:-1])
         shares, most = strongest / volumes, count if count > fewest**2 else count // 2
-        joining = min(most, count - fewest, int(np.sum(shares > _WELL_LINKED)))
+        joining = min(most, count - fewest, int(np.sum(shares > _WELL_LINKED / k)))
         if not joining:
             break
         best, arrows = np.flatnonzero(flows == strongest[i]), np.arange(count)

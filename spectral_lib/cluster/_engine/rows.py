@@ -107,7 +107,7 @@ def unrounded(rows: Array, rng: np.random.Generator) -> Array:
     steps, values = map(np.concatenate, zip(*blocks, strict=True))
     if not steps.any():
         return rows
-    deviations = rows.std(axis=0)
+    deviations = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
     if (values > 2).any():
         steps[(values == 2) & (deviations > 2 * deviations[values > 2].max())] = 0
     # Skipping some draws keeps similar tables from all meeting one unlucky stretch of the noise.
