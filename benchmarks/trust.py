@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.stats import norm
 
 from benchmarks.report import write_table
-from benchmarks.yardstick import real
+from benchmarks.yardstick import held_out_real, real
 from benchmarks.yardstick.pieces import Table, blob, rotation, together
 from spectral_lib import KernelSpectralClustering
 from spectral_lib._validation import Array
@@ -80,7 +80,7 @@ def write_error_estimates(seed: int = 2024) -> None:
 
 def write_real_errors() -> None:
     rows = []
-    for name, X, y in [*real.design(), *real.held_out()]:
+    for name, X, y in [*real.design(), *held_out_real.tables()]:
         model = KernelSpectralClustering(len(np.unique(y))).fit(X)
         errors = (model.error_estimate_, misclassification(y, model.labels_))
         p = "< 0.001" if model.p_value_ < 0.001 else f"{model.p_value_:.2g}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.yardstick import design, held_out, real
+from benchmarks.yardstick import design, design_further, held_out, held_out_real, real
 from spectral_lib._validation import Array, Labels
 
 
@@ -25,7 +25,7 @@ class Task(NamedTuple):
 
 def synthetic_tasks(half: str, seed: int = 0) -> Iterator[Task]:
     """Yield the generated tables of the half "design" or "held out", with their rows shuffled."""
-    for kind in {"design": design, "held out": held_out}[half].KINDS:
+    for kind in {"design": design.KINDS + design_further.KINDS, "held out": held_out.KINDS}[half]:
         prefix = kind.__name__.split("_")[0]
         family = {"one": "one cloud", "wide": "high dimension"}.get(prefix, "synthetic")
         for variant in range(3):
@@ -39,5 +39,5 @@ def synthetic_tasks(half: str, seed: int = 0) -> Iterator[Task]:
 def tasks(half: str) -> Iterator[Task]:
     """Yield all the tables of a half."""
     yield from synthetic_tasks(half)
-    for name, X, y in {"design": real.design, "held out": real.held_out}[half]():
+    for name, X, y in {"design": real.design, "held out": held_out_real.tables}[half]():
         yield Task(name, "real", X, y)

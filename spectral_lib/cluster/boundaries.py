@@ -13,12 +13,17 @@ from spectral_lib.cluster._engine.gaussians import (
     Fit,
     Gaussians,
     best_likelihood,
-    fit_gaussians,
     dense_enough,
+    fit_gaussians,
 )
+from spectral_lib.cluster._engine.links import between
+from spectral_lib.cluster._engine.merges import leaves_of
 from spectral_lib.cluster._engine.rules import Nearest, Rule
+from spectral_lib.cluster._engine.views import unit_rows
 from spectral_lib.cluster.tree import Tree
+from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.kmeans import k_means
+from spectral_lib.samples.normalisation import normalised
 
 #: The number of random starts of k-means.
 STARTS = 3
@@ -51,9 +56,9 @@ def refine(
     guessed = count > tree.n_groups
     best = fit_gaussians(points, cut, -np.inf if guessed else hopeless)
     # With no valley at all, a lopsided cut has only set off some stray rows.
-    strays = tree.n_groups == 1 and _evenness(cut) < _LOPSIDED * np.log(count)
+    strays = tree.n_groups == 1 and _lopsided(cut)
     if not strays and not dense_enough(best.mixture, graph, rng):
-        return Nearest(points, diffused(graph.flows, cut))
+        return _by_links(tree, count, rng)
     if guessed:
         starts = [k_means(points, count, rng, STARTS)[1]]
         starts += [other.cut(count) for other in others if len(other.leaves) == n]
@@ -65,7 +70,26 @@ def refine(
         return finer.mixture
     if best.reaches(most - allowed):
         return best.mixture
-    return even.mixture if strays else Nearest(points, diffused(graph.flows, cut))
+    return even.mixture if strays else _by_links(tree, count, rng)
+
+
+def _by_links(tree: Tree, k: int, rng: np.random.Generator) -> Nearest:
+    """Diffuse the tree's clusters, or where they are only a guess, those of spectral clustering.
+
+    A guess stands if its normalised cut is the smaller. In many coordinates, where greedy merges
+    are less reliable, it must be under half as large.
+    """
+    graph, labels = tree.graph, tree.cut(k)
+    if k > tree.n_groups:
+        # The eigenvectors are those of a graph of small groups, and so cost little.
+        groups = leaves_of(graph, round(np.sqrt(len(labels) * k)), k)
+        matrix = normalised(between(graph, groups))[0]
+        vectors = leading_eigenpairs(matrix, min(k, len(matrix)))[1]
+        spectral = k_means(unit_rows(vectors)[groups], k, rng, STARTS)[1]
+        sums = between(graph, labels), between(graph, spectral)
+        guess, rival = (k - np.sum(np.diag(links) / links.sum(axis=1)) for links in sums)
+        labels = labels if guess * (2 if graph.points.shape[1] > FEW else 1) < rival else spectral
+    return Nearest(graph.points, diffused(graph.flows, labels))
 
 
 def near_copies(tree: Tree, k: int) -> bool:
@@ -75,7 +99,9 @@ def near_copies(tree: Tree, k: int) -> bool:
     far denser than any mixture of k Gaussians.
     """
     points = tree.graph.points
-    if points.shape[1] <= FEW or np.average(kurtosis(points), weights=points.var(axis=0)) <= 0:
+    if points.shape[1] <= FEW or (tree.n_groups == k and not _lopsided(tree.cut(k))):
+        return False
+    if np.average(kurtosis(points), weights=points.var(axis=0)) <= 0:
         return False
     least = best_likelihood(tree.graph) - _SHORTFALL * points.shape[1]
     return fit_gaussians(points, tree.cut(k), least).likelihood < least
@@ -90,6 +116,10 @@ def round_clusters(points: Array, k: int, rng: np.random.Generator, rival: Label
     return Gaussians(
         np.full(len(centres), 1 / k), centres, np.eye(points.shape[1])[None] / deviation
     )
+
+
+def _lopsided(labels: Labels) -> bool:
+    return _evenness(labels) < _LOPSIDED * np.log(labels.max() + 1)
 
 
 def _evenness(labels: Labels) -> float:
@@ -110,14 +140,14 @@ def _finer(tree: Tree, coarse: Fit, hopeless: float) -> Fit:
 def diffused(links: csr_array, labels: Labels) -> Array:
     r"""Return each row's chances after the clusters' indicators have moved under :math:`D^{-1} K`.
 
-    The indicators have unit length in the degrees' weights, as eigenvectors do, so that a large
-    cluster does not swamp a small one. Each round ends by giving every row its leading cluster.
+    The indicators have unit length, as eigenvectors do, so that a large cluster does not swamp a
+    small one. Each round ends by giving every row its leading cluster.
     """
     degrees, indicators = links.sum(axis=1), np.eye(labels.max() + 1)
     chances, walk = indicators[labels], links.copy()
     walk.data /= np.repeat(degrees, np.diff(links.indptr))
     for _ in range(ROUNDS):
-        moved = indicators[labels] / np.sqrt(np.bincount(labels, degrees))
+        moved = indicators[labels] / np.sqrt(np.bincount(labels))
         for _ in range(_STEPS):
             moved = walk @ moved
         before, labels = labels, moved.argmax(axis=1)

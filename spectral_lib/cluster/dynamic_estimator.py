@@ -82,10 +82,8 @@ class DynamicClustering(KernelClusterer):
             semidefinite = self.kernel.positive_semidefinite
             view = given.on_the_sphere(*self._iterate(given.matrix, k, rng, semidefinite))
         else:
-            rows = unrounded(
-                table[sampled(table, np.repeat(places, as_draws(counts, k)), rng)[0]], rng
-            )
-            axes = next(candidate_views(rows, "local", k))
+            sample = sampled(table, as_draws(table, places, counts, k), rng)[0]
+            axes = next(candidate_views(unrounded(table[sample], rng), "local", k))
             tree = merge_tree(axes.points, k)
             # A small group may have too few rows for a significant valley, or for an eigenvector.
             finest = tree.cut(k)
@@ -93,7 +91,8 @@ class DynamicClustering(KernelClusterer):
             links = parted(tree.graph, np.where(rare, k + finest, tree.cut(min(k, tree.n_groups))))
             values, vectors = self._iterate(normalised(links)[0], k, rng, False)
             lookup = Nearest(tree.graph.points, unit_rows(vectors))
-            view = View("local", values, np.arange(k), [Chain(axes, lookup)], lookup.chances)
+            parts = [Chain(axes, lookup.moved_to(axes(table[sample]), sample))]
+            view = View("local", values, np.arange(k), parts, lookup.chances)
         centres = k_means(view.points, k, rng)[0]
         return view, Nearest(centres, np.eye(len(centres)))
 

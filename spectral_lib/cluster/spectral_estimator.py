@@ -1,5 +1,6 @@
 """Spectral clustering that chooses its kernel, its eigenvectors and its number of clusters."""
 
+import copy
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -54,8 +55,9 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
     The labels do not depend on the order of the rows, or on a common unit or offset, but they do
     depend on the relative units of the columns. A step between neighbouring values of a rounded
-    column is no valley. Fewer than five rows are no group. Time and memory are linear in n:
-    beyond 10,000 rows a sample is clustered, and the rest are placed as by ``predict``.
+    column is no valley. Fewer than five rows are never counted as a group. A value over 1e8 times
+    as far out as most rows vary is refused. Time and memory are linear in n: beyond 10,000 rows a
+    sample is clustered, and the rest are placed as by ``predict``.
 
     With ``kernel="precomputed"``, X is a symmetric matrix of similarities or links, dense or
     sparse, in which a negative entry is no link. New rows are their similarities to the fitted
@@ -200,13 +202,13 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
             return view, linear
         kernel = self.kernel
         rows = kernel.weigh(table) if isinstance(kernel, Kernel) else table
-        sample, weights = sampled(rows, np.repeat(places, as_draws(counts, k)), rng)
+        sample, weights = sampled(rows, as_draws(table, places, counts, k), rng)
         if isinstance(kernel, Kernel):
             rows = table[sample]
-            self._tree = partial(_auto_tree, rows, kernel, k, rng.spawn(1)[0])
+            self._tree = partial(_auto_tree, rows, kernel, k, copy.deepcopy(rng))
             k = k or min(self.tree_.n_groups, len(places))
             given = GivenKernel(kernel, rows, self._frame.unit, rough=True).without_strays()
-            view, trees = _best_view((view.blurred(rng) for view in given.views(k)), k)
+            view, trees = _best_view((view.blurred(rng) for view in given.views(k)), k, k)
         else:
             rows = unrounded(rows[sample], rng)
             view, trees = _best_view(candidate_views(rows, kernel, k), k)
@@ -216,7 +218,7 @@ class KernelSpectralClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin
                 if even := round_clusters(axes.points, k, rng, trees[0].cut(k)):
                     return axes, even
         rule = refine(trees[0], k, rng, trees[1:])
-        if isinstance(rule, Nearest) and len(rule.points) == len(sample):
+        if isinstance(rule, Nearest):
             rule = rule.moved_to(view(table[sample]), sample)
         elif isinstance(rule, Gaussians) and np.ptp(weights) > 0:
             rule = reweighed(rule, view(table[sample]), weights)
@@ -228,15 +230,15 @@ def _auto_tree(rows: Array, kernel: Kernel, k: int | None, rng: np.random.Genera
     return _best_view(candidate_views(rows, "auto", k), k)[1][0]
 
 
-def _best_view(views: Iterable[View], k: int | None) -> tuple[View, list[Tree]]:
-    """Return the first view that shows a valley, or else the first; and the trees, its own first.
+def _best_view(views: Iterable[View], k: int | None, enough: int = 2) -> tuple[View, list[Tree]]:
+    """Return the first view with ``enough`` groups, or the first; and the trees, its own first.
 
-    Later views are not asked for more groups, as the shadow of a ring also has two peaks.
+    By default one valley is enough, as a later view may be a ring's shadow, with two peaks.
     """
     tried = []
     for view in views:
         tried.append((view, tree := merge_tree(view.points, k or 1)))
-        if tree.n_groups > 1:
+        if tree.n_groups >= max(enough, 2):
             tried.reverse()
             break
     return tried[0][0], [tree for _, tree in tried]

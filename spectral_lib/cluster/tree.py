@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spectral_lib._validation import Array, Labels
+from spectral_lib._validation import Array, Labels, whole_number
 from spectral_lib.cluster._engine.links import FEWEST_ROWS, Graph, linked
 from spectral_lib.cluster._engine.merges import Groups, cut_pairs, leaves_of
 from spectral_lib.cluster.valleys import along_a_line, along_the_graph
@@ -53,14 +53,14 @@ class Tree:
         return float(min(1, 2 * np.exp(-self.evidence.max(initial=0))))
 
     def cut(self, k: int) -> Labels:
-        """Undo the last k - 1 merges.
+        """Undo the last k - 1 merges, or all if they are fewer.
 
         Returns
         -------
         array of shape (len(leaves),)
             The group of each row of the sample.
         """
-        return cut_pairs(self.pairs, k)[self.leaves]
+        return cut_pairs(self.pairs, whole_number(k, "k"))[self.leaves]
 
 
 def merge_tree(points: Array, k: int = 1) -> Tree:
@@ -80,7 +80,8 @@ def merge_tree(points: Array, k: int = 1) -> Tree:
             if tested[pair] <= level:
                 evidence.append(tested[pair])
                 groups.join(*pair)
-    # From here on, two groups have the least evidence of the tested borders between their parts.
+    # Unions across valleys are not tested. Each link keeps the evidence of the border that it
+    # crosses, and a merge gets the least of its links'.
     crossed = np.empty(len(graph.lengths))
     for a, b in groups.by_cut():
         crossed[groups.borders[a][b]] = crossed[groups.borders[b][a]] = tested[a, b]

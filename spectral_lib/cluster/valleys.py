@@ -93,10 +93,10 @@ def along_a_line(a: Cloud, b: Cloud) -> float:
     scatter.flat[:: dim + 1] += scatter.trace() * (1 / n + 1 / dim**2) + 1e-150
     direction = np.linalg.solve(scatter, gap)
     places = np.concatenate((a.offsets @ direction, b.offsets @ direction + gap @ direction))
-    # The search stayed within the smaller group's reach of the border. But it fitted the border
-    # and the direction, and each of their parameters raises a log-likelihood by 1/2 on average.
+    # The search stayed within the smaller group's reach of the border. But it fitted the
+    # direction, and each of its dim - 1 parameters raises a log-likelihood by 1/2 on average.
     searched = 2 * min(len(a.offsets), len(b.offsets))
-    return _evidence(places, len(a.offsets), searched) - dim / 2
+    return _evidence(places, len(a.offsets), searched) - (dim - 1) / 2
 
 
 def along_the_graph(groups: Groups, a: int, b: int) -> float:

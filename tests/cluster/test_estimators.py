@@ -161,6 +161,7 @@ ROWS = blobs(TRIANGLE, 10)[0]
     [
         (np.r_[ROWS, [[0, np.nan]]], {}, "NaN"),
         (np.r_[ROWS, [[0, np.inf]]], {}, "infinity"),
+        (np.r_[ROWS, [[0, 1e12]]], {}, "column 1 .* missing value"),
         (np.ma.masked_greater(ROWS, 9), {}, "masked"),
         (csr_array(ROWS), {"kernel": GaussianKernel(1)}, "[Ss]parse"),
         (pd.DataFrame({"size": [1, 2, 3], "town": list("abc")}), {}, "'town'.* text"),

@@ -63,6 +63,18 @@ def test_increasing_kernel_is_read_below_the_bulk():
     assert score(y, model.predict(X)) > 0.9
 
 
+def test_very_wide_kernel_finds_three_groups_in_a_row():
+    X, y = blobs([[0], [12], [24]], 100, 2)
+    assert score(y, KernelSpectralClustering(3, kernel=GaussianKernel(100)).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("far", [1e6, 1e8, 5e8])
+def test_one_far_value_under_the_limit_does_no_harm(far):
+    X, y = blobs([[0], [12], [24]], 100, 2)
+    X[0, 1] = far
+    assert score(y[1:], KernelSpectralClustering(3).fit_predict(X)[1:]) == 1
+
+
 def test_feature_weights_are_honoured():
     X, y = blobs([[0, 0], [10, 0], [0, 30], [10, 30]], 50)
     kernel = GaussianKernel(1.0, feature_weights=[1, 0])

@@ -65,7 +65,7 @@ def linked(points: Array, least: int) -> Graph:
     flows = weights / (np.maximum(radii[i], radii[j]) + lengths) ** 2
     growth = np.log(reach / near[:2][-1])
     dispersion = np.clip(
-        (growth.std() / growth.mean() / _RANDOM_VARIATION) ** 2, _LEAST_DISPERSION, 1
+        (growth.std() / (growth.mean() + 1e-150) / _RANDOM_VARIATION) ** 2, _LEAST_DISPERSION, 1
     )
     return Graph(
         points, csr_array((flows, j, links.indptr), (n, n)), lengths, i, spacing, dispersion
@@ -99,6 +99,13 @@ def parted(graph: Graph, groups: Labels) -> csr_array:
     inside = groups[graph.starts] == groups[links.indices]
     links.data = np.maximum(links.data, np.median(links.data) * _BRIDGE) * inside + 1e-150
     return links
+
+
+def between(graph: Graph, labels: Labels) -> Array:
+    """Return the sums of the links' weights over each pair of groups."""
+    k = labels.max() + 1
+    pairs = labels[graph.starts].astype(np.intp) * k + labels[graph.flows.indices]
+    return np.bincount(pairs, graph.flows.data, k * k).reshape(k, k).astype(float)
 
 
 def groups_of(labels: Labels) -> list[Labels]:

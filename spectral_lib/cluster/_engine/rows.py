@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from spectral_lib._validation import Array, Labels
-from spectral_lib.cluster._engine.views import principal_axes
+from spectral_lib.cluster._engine.views import ROUGH, principal_axes
 from spectral_lib.distances import row_blocks
 from spectral_lib.samples.neighbours import nearest_neighbours
 
@@ -27,10 +27,16 @@ class Frame:
 
     @classmethod
     def of(cls, X: Array) -> Self:
-        blocks, middle = row_blocks(*X.shape[::-1]), len(X) // 2
-        origin = np.hstack([_sorted_columns(X[:, some])[:, middle].copy() for some in blocks])
-        reach = np.maximum(X.max(axis=0) / 2 - origin / 2, origin / 2 - X.min(axis=0) / 2).max()
-        return cls(origin, float(np.ldexp(0.5, np.frexp(reach)[1])))
+        ranks = [0, (half := len(X) // 2) // 2, half, (half + len(X)) // 2, -1]
+        blocks = [_sorted_columns(X[:, some])[:, ranks] for some in row_blocks(*X.shape[::-1])]
+        least, lower, origin, upper, most = np.vstack(blocks).T
+        reach = np.maximum(most / 2 - origin / 2, origin / 2 - least / 2)
+        if 0 < (usual := np.max(upper / 2 - lower / 2)) < 1e-8 * reach.max():
+            raise ValueError(
+                f"column {reach.argmax()} of X has a value {reach.max() / usual:.0e} times as far "
+                "out as most rows vary. If it marks a missing value, fill it in or drop its row"
+            )
+        return cls(origin, float(np.ldexp(0.5, np.frexp(reach.max())[1])))
 
     def __call__(self, X: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -62,16 +68,25 @@ def distinct_rows(table: Array) -> tuple[Labels, Labels]:
     return order[~repeats], np.diff(np.flatnonzero(~repeats), append=len(table))
 
 
-def as_draws(counts: Labels, k: int | None) -> Labels:
-    """Return the counts in units of their median, since typical repeats are copies, not draws.
+def as_draws(table: Array, places: Labels, counts: Labels, k: int | None) -> Labels:
+    """Return the ``places`` of the distinct rows, each as often as it was independently drawn.
 
-    A few rows that are each repeated more often than there are such rows keep their counts,
-    and so can each be a cluster, unless k asks for fewer.
+    Rounding makes different draws equal, so on a grid only a common factor of the ``counts`` is
+    due to copying. Elsewhere the median count is, unless the rows are fewer than that. Then they
+    keep their counts, so as to be clusters, or as many of them as k allows.
     """
     typical = float(np.median(counts))
     if typical >= len(counts):
         typical = counts.min() if k and k < len(counts) else 1
-    return np.ceil(counts / typical).astype(int)
+    elif typical > 1 and all(map(_on_a_grid, table[places].T)):
+        typical = np.gcd.reduce(counts)
+    return np.repeat(places, np.ceil(counts / typical).astype(int))
+
+
+def _on_a_grid(column: Array) -> bool:
+    # The median gap over the least is about 1 on a grid, and about their number at random.
+    gaps = np.diff(np.unique(column))
+    return not len(gaps) or np.median(gaps) <= np.sqrt(len(gaps)) * gaps.min()
 
 
 def sampled(table: Array, places: Labels, rng: np.random.Generator) -> tuple[Labels, Array]:
@@ -110,7 +125,8 @@ def unrounded(rows: Array, rng: np.random.Generator) -> Array:
     deviations = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
     if (values > 2).any():
         steps[(values == 2) & (deviations > 2 * deviations[values > 2].max())] = 0
-    # Skipping some draws keeps similar tables from all meeting one unlucky stretch of the noise.
+    # With one seed, all similar tables would get the same noise, chance gaps included. So skip a
+    # number of draws that depends on the table.
     rng.random(np.count_nonzero(rows[:, np.argmax(steps > 0)]))
     spread = rng.uniform(-0.5, 0.5, rows.shape)
     spread *= steps
@@ -120,6 +136,15 @@ def unrounded(rows: Array, rng: np.random.Generator) -> Array:
         end = half + steps[j]
         moved = np.interp(sizes, [0, half, end], [0, deviations[j], end])
         spread[:, j] = np.copysign(np.where(sizes < end, moved, sizes), spread[:, j])
+    # Logarithms or roots of counts have steps that change from one value to the next.
+    in_steps = np.array([rows.max(axis=0), rows.sum(axis=0)]) / np.where(steps > 0, steps, np.inf)
+    uneven = (np.abs(in_steps - in_steps.round()) > ROUGH).any(axis=0)
+    for j in np.flatnonzero(uneven & (2 * values < len(rows))):
+        levels, places = np.unique(rows[:, j], return_inverse=True)
+        gaps = np.pad(np.diff(levels), 1, "edge")
+        if np.median(np.abs(np.diff(np.log(gaps[1:-1])))) < 0.5:
+            below, above = np.minimum(gaps[:-1], 2 * gaps[1:]), np.minimum(gaps[1:], 2 * gaps[:-1])
+            spread[:, j] = rows[:, j] + rng.uniform(-below[places], above[places]) / 2
     return spread
 
 

@@ -29,10 +29,15 @@ class Nearest:
         return self.chances[places]
 
     def moved_to(self, points: Array, names: Labels) -> Self:
-        """Give the chances to other points. A run of equal ``names`` is one, with their mean."""
+        """Give the chances to as many other points, if they are as many.
+
+        A run of equal ``names`` is one point, which gets the mean of their chances.
+        """
+        if len(points) != len(self.points):
+            return self
         firsts = np.flatnonzero(np.diff(names, prepend=-1))
         chances = np.add.reduceat(self.chances, firsts)
-        return type(self)(points[firsts], chances / chances.sum(axis=1, keepdims=True))
+        return type(self)(points[firsts], chances / np.diff(firsts, append=len(names))[:, None])
 
     def among(self, clusters: Labels) -> Self:
         """Return the rule that knows only these clusters."""

@@ -10,8 +10,10 @@ _VALLEY = 0.25
 _HALVINGS = 8
 _SHARES = np.r_[1, 1 - _VALLEY, 0.5 ** (1 + np.arange(_HALVINGS)), 0]
 _ENDS = np.r_[-_SHARES, _SHARES[::-1]]
+# A window is a pair of ends. It lies in the left group, in the right one, or across the border.
 _LOW, _HIGH = np.triu_indices(len(_ENDS), 1)
 _LEFT, _RIGHT = len(_SHARES) > _HIGH, len(_SHARES) <= _LOW
+# The shares of a group between the border and each window's nearer and farther end.
 _NEAR, _FAR = np.sort(np.abs([_ENDS[_LOW], _ENDS[_HIGH]]), axis=0)
 _VALLEYS = np.flatnonzero(~_LEFT & ~_RIGHT & (_FAR <= _VALLEY))
 _WIDE = (_FAR - _NEAR >= 2 * _VALLEY) & ((_NEAR == 0) | (_NEAR >= _VALLEY**2))
