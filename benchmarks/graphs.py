@@ -48,7 +48,7 @@ def regularised_laplacian(K: Any, k: int) -> Labels:
 
 def _with_peers(kernel: str, affinity: str) -> dict[str, Method]:
     return {
-        "ours": partial(ours, kernel=kernel),
+        "this library": partial(ours, kernel=kernel),
         "ours, no k": partial(ours, kernel=kernel, told=False),
         **{
             f"scikit-learn, {how}": partial(scikit_learn, affinity=affinity, assign_labels=how)
@@ -78,7 +78,7 @@ def _write_scores(
 
 def _write_speed() -> None:
     methods: dict[str, Method] = {
-        "ours": partial(ours, kernel="precomputed"),
+        "this library": partial(ours, kernel="precomputed"),
         "ours, no k": partial(ours, kernel="precomputed", told=False),
         "regularised Laplacian": regularised_laplacian,
         # Its other solvers take far longer on a random graph of this size.
@@ -118,7 +118,7 @@ def write_graphs() -> None:
         },
     )
     after_svd = {
-        "ours after SVD": partial(_after_svd, partial(ours, kernel="auto")),
+        "this library after SVD": partial(_after_svd, partial(ours, kernel="auto")),
         "k-means after SVD": partial(_after_svd, k_means),
     }
     _write_scores(

@@ -1,6 +1,5 @@
 """Score the estimator and its peers on a half of the yardstick, and write the tables."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,16 +14,14 @@ from spectral_lib._validation import Labels
 
 OURS = "this library"
 FAMILIES = ("synthetic", "high dimension", "real")
-#: For each method: the adjusted Rand index, the number of clusters, and processor seconds.
+#: For each method: the adjusted Rand index and the number of clusters.
 Scores = dict[str, list[float]]
 
 
 def _measured(task: Task, method: Callable[[], Labels]) -> list[float]:
-    start = time.process_time()
-    labels = method()
-    seconds, scored = time.process_time() - start, task.y >= 0
+    labels, scored = method(), task.y >= 0
     index = adjusted_rand_score(task.y[scored], labels[scored])
-    return [round(index, 4), len(np.unique(labels)), round(seconds, 4)]
+    return [round(index, 4), len(np.unique(labels))]
 
 
 def score(task: Task) -> Scores:
@@ -39,30 +36,29 @@ def score(task: Task) -> Scores:
 
 
 def write_yardstick(half: str) -> None:
-    """Write every table's scores, and their means by family."""
-    stem = half.replace(" ", "-")
+    """Write every table's scores and their means by family, with k given and without."""
     everything = list(tasks(half))
     scores = {task.name: score(task) for task in everything}
-    columns = [f"{name}, k given" for name in (OURS, *GIVEN_K)]
-    columns += [f"{name}, no k" for name in (OURS, *WITHOUT_K)]
-
-    def means(title: str, chosen: list[Task], entry: int = 0, form: str = "z.3f") -> list[str]:
-        found = [[scores[t.name][c][entry] for t in chosen if c in scores[t.name]] for c in columns]
-        cells = [format(np.mean(values), form) if values else "" for values in found]
-        return [title, str(len(chosen)), *cells]
-
     grouped = [task for task in everything if task.k > 1]
-    summary = [means(name, [t for t in grouped if t.family == name]) for name in FAMILIES]
-    summary.append(means("**all of these**", grouped))
-    summary.append(means("one cloud: share left whole", [t for t in everything if t.k == 1]))
-    middling = [task for task in grouped if 1000 <= len(task.X) <= 10_000]
-    summary.append(means("seconds, 1,000 to 10,000 rows", middling, 2))
-    write_table(f"{stem}-means", ["Tables", "How many", *columns], summary)
-
-    rows = []
-    for task in everything:
-        found = scores[task.name]
-        cells = [f"{found[c][0]:z.2f}" if c in found else "" for c in columns]
-        sizes = [*task.X.shape, task.k, found[f"{OURS}, no k"][1]]
-        rows.append([task.name, *map(str, sizes), *cells])
-    write_table(f"{stem}-tables", ["Table", "n", "p", "k", "k found", *columns], rows)
+    families = {name: [t for t in grouped if t.family == name] for name in FAMILIES}
+    families["**all of these**"] = grouped
+    clouds = {"one cloud: share left whole": [task for task in everything if task.k == 1]}
+    for mode, peers, more in ("k given", GIVEN_K, {}), ("no k", WITHOUT_K, clouds):
+        names, stem = [OURS, *peers], f"{half} {mode}".replace(" ", "-")
+        found = {
+            task.name: np.array([scores[task.name][f"{name}, {mode}"] for name in names])
+            for task in (everything if more else grouped)
+        }
+        means = []
+        for title, chosen in (families | more).items():
+            mean = np.mean([found[task.name][:, 0] for task in chosen], axis=0)
+            means.append([title, str(len(chosen)), *(f"{index:z.3f}" for index in mean)])
+        write_table(f"{stem}-means", [f"Tables, {mode}", "How many", *names], means)
+        rows = []
+        for task in (task for task in everything if task.name in found):
+            indices, counts = found[task.name].T
+            count = f"{task.k} ({counts[0]:.0f})" if more else str(task.k)
+            rows.append(
+                [task.name, *map(str, task.X.shape), count, *(f"{i:z.2f}" for i in indices)]
+            )
+        write_table(stem, [f"Table, {mode}", "n", "p", "k (found)" if more else "k", *names], rows)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import entr
-from scipy.stats import kurtosis
 
 from spectral_lib._validation import Array, Labels
+from spectral_lib.cluster._engine.clumps import lopsided
 from spectral_lib.cluster._engine.gaussians import (
     FEW,
+    SHORTFALL,
     Fit,
-    Gaussians,
     best_likelihood,
     dense_enough,
     fit_gaussians,
@@ -29,11 +28,6 @@ from spectral_lib.samples.normalisation import normalised
 STARTS = 3
 #: The number of times that the links may move the labels, and the steps of diffusion in each.
 ROUNDS, _STEPS = 2, 10
-# A mixture fits if its mean log-likelihood falls short of the best density's by less than this,
-# for each two coordinates.
-_SHORTFALL = 0.12
-# Clusters are lopsided if the entropy of their sizes is under this share of that of equal sizes.
-_LOPSIDED = 0.6
 
 
 def refine(
@@ -51,12 +45,12 @@ def refine(
     if count == 1:
         return Nearest(points[:1], np.ones((1, 1)))
     (n, dim), cut, most = points.shape, tree.cut(count), best_likelihood(graph)
-    allowed = _SHORTFALL * max(1, dim / 2)
+    allowed = SHORTFALL * max(1, dim / 2)
     hopeless = most - 2 * allowed
     guessed = count > tree.n_groups
     best = fit_gaussians(points, cut, -np.inf if guessed else hopeless)
     # With no valley at all, a lopsided cut has only set off some stray rows.
-    strays = tree.n_groups == 1 and _lopsided(cut)
+    strays = tree.n_groups == 1 and lopsided(cut)
     if not strays and not dense_enough(best.mixture, graph, rng):
         return _by_links(tree, count, rng)
     if guessed:
@@ -66,7 +60,7 @@ def refine(
         # Among close likelihoods, prefer k-means, whose clusters are even, and then the cut.
         merits = [best.merit, even.merit + 2, *(fit.merit - 2 for fit in rest)]
         best = [best, even, *rest][np.argmax(merits)]
-    elif k is None and (finer := _finer(tree, best, hopeless)).reaches(most - _SHORTFALL):
+    elif k is None and (finer := _finer(tree, best, hopeless)).reaches(most - SHORTFALL):
         return finer.mixture
     if best.reaches(most - allowed):
         return best.mixture
@@ -90,40 +84,6 @@ def _by_links(tree: Tree, k: int, rng: np.random.Generator) -> Nearest:
         guess, rival = (k - np.sum(np.diag(links) / links.sum(axis=1)) for links in sums)
         labels = labels if guess * (2 if graph.points.shape[1] > FEW else 1) < rival else spectral
     return Nearest(graph.points, diffused(graph.flows, labels))
-
-
-def near_copies(tree: Tree, k: int) -> bool:
-    """Tell whether the valleys in many coordinates only set off clumps of near copies.
-
-    Such clumps take principal axes of their own, whose entries then have heavy tails. And they are
-    far denser than any mixture of k Gaussians.
-    """
-    points = tree.graph.points
-    if points.shape[1] <= FEW or (tree.n_groups == k and not _lopsided(tree.cut(k))):
-        return False
-    if np.average(kurtosis(points), weights=points.var(axis=0)) <= 0:
-        return False
-    least = best_likelihood(tree.graph) - _SHORTFALL * points.shape[1]
-    return fit_gaussians(points, tree.cut(k), least).likelihood < least
-
-
-def round_clusters(points: Array, k: int, rng: np.random.Generator, rival: Labels) -> Rule | None:
-    """Return the clusters of k-means as round Gaussians, if their sizes are more even."""
-    centres, labels = k_means(points, k, rng)
-    if _evenness(labels) <= _evenness(rival):
-        return None
-    deviation = np.std(points - centres[labels]) + 1e-12
-    return Gaussians(
-        np.full(len(centres), 1 / k), centres, np.eye(points.shape[1])[None] / deviation
-    )
-
-
-def _lopsided(labels: Labels) -> bool:
-    return _evenness(labels) < _LOPSIDED * np.log(labels.max() + 1)
-
-
-def _evenness(labels: Labels) -> float:
-    return entr(np.bincount(labels) / len(labels)).sum()
 
 
 def _finer(tree: Tree, coarse: Fit, hopeless: float) -> Fit:

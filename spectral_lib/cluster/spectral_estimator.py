@@ -14,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.base import KernelClusterer
+from spectral_lib.cluster._engine.clumps import near_copies, round_clusters
 from spectral_lib.cluster._engine.directions import Directions
 from spectral_lib.cluster._engine.gaussians import Gaussians, reweighed
 from spectral_lib.cluster._engine.given import GivenKernel
 from spectral_lib.cluster._engine.rows import Frame, as_draws, sampled, unrounded
 from spectral_lib.cluster._engine.rules import Nearest, Rule
 from spectral_lib.cluster._engine.views import View
-from spectral_lib.cluster.boundaries import near_copies, refine, round_clusters
+from spectral_lib.cluster.boundaries import refine
 from spectral_lib.cluster.coordinates import AXES, KERNEL_NAMES, candidate_views
 from spectral_lib.cluster.graphs import cosine_coordinates, graph_coordinates
 from spectral_lib.cluster.tree import Tree, merge_tree

@@ -16,6 +16,9 @@ from spectral_lib.samples.neighbours import nearest_neighbours
 _STEPS = 50
 # EM stops when a step gains less than this a row and a coordinate.
 _STALLED = 5e-4
+#: A mixture fits if its mean log-likelihood falls short of the best density's by less than this,
+#: for each two coordinates.
+SHORTFALL = 0.12
 #: With more coordinates than this, distances between neighbours overestimate the entropy.
 FEW = 5
 # Then a mixture fits only if a sample from it is at most this much wider spaced than the rows.
