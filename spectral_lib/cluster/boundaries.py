@@ -24,10 +24,9 @@ from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.normalisation import normalised
 
-#: The number of random starts of k-means.
-STARTS = 3
-#: The number of times that the links may move the labels, and the steps of diffusion in each.
-ROUNDS, _STEPS = 2, 10
+#: The random starts of k-means, and the rounds in which the links may move the labels.
+STARTS = ROUNDS = 3
+_STEPS = 10
 
 
 def refine(
