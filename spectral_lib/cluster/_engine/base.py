@@ -4,6 +4,7 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from spectral_lib._threads import one_blas_thread
 from spectral_lib._validation import Array, Labels, whole_number
 from spectral_lib.cluster._engine.rows import Frame, distinct_rows
 from spectral_lib.cluster._engine.rules import Rule, by_distance
@@ -66,8 +68,14 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
     def _fit(self, X: ArrayLike) -> None:
         k, rng = self._checked_parameters()
         X = self._checked_table(X, reset=True)
-        self._frame = frame = self._frame_for(X, k)
-        table = frame(X)
+        self._frame = self._frame_for(X, k)
+        # Between many small products, the idle threads of BLAS would spin and slow all else.
+        heavy = X.size > BLOCK or isinstance(self.kernel, Kernel)
+        with nullcontext() if heavy else one_blas_thread():
+            self._label(X, k, rng)
+
+    def _label(self, X: Any, k: int | None, rng: np.random.Generator) -> None:
+        table = (frame := self._frame)(X)
         places, counts = distinct_rows(table)
         if k is not None and k > len(places):
             raise ValueError(
@@ -146,6 +154,8 @@ class KernelClusterer(ClusterMixin, BaseEstimator, ABC):
                     f"X must be numeric, but the columns {text} hold text, dates or other "
                     f"objects: drop or encode them ({error})"
                 ) from None
+            if "contains NaN" in str(error):
+                raise ValueError("X contains NaN: fill in or drop the missing values") from None
             if "could not convert string" in str(error):
                 raise ValueError(f"X must be numeric, but it holds text: {error}") from None
             raise

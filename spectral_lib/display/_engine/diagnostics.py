@@ -143,7 +143,7 @@ def _draw_spectrum(ax: Axes, values: Array, selected: Labels, name: str) -> None
     ax.plot(places[~used], values[places[~used]], "o", color="0.45", mfc="none", ms=4)
     ax.plot(places[used], values[places[used]], "o", color="black", ms=4.5)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    ax.set(title=f"Spectrum: {name}", xlabel="place (filled: used)", ylabel="eigenvalue")
+    ax.set(title=f"Spectrum: {name}", xlabel="index (filled: used)", ylabel="eigenvalue")
 
 
 def _draw_embedding(ax: Axes, embedding: Array, labels: Labels, doubtful: Any) -> None:
