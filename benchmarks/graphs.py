@@ -49,7 +49,7 @@ def regularised_laplacian(K: Any, k: int) -> Labels:
 def _with_peers(kernel: str, affinity: str) -> dict[str, Method]:
     return {
         "this library": partial(ours, kernel=kernel),
-        "ours, no k": partial(ours, kernel=kernel, told=False),
+        "this library, no k": partial(ours, kernel=kernel, told=False),
         **{
             f"scikit-learn, {how}": partial(scikit_learn, affinity=affinity, assign_labels=how)
             for how in ASSIGNMENTS
@@ -79,7 +79,7 @@ def _write_scores(
 def _write_speed() -> None:
     methods: dict[str, Method] = {
         "this library": partial(ours, kernel="precomputed"),
-        "ours, no k": partial(ours, kernel="precomputed", told=False),
+        "this library, no k": partial(ours, kernel="precomputed", told=False),
         "regularised Laplacian": regularised_laplacian,
         # Its other solvers take far longer on a random graph of this size.
         "scikit-learn, lobpcg": partial(

@@ -159,6 +159,16 @@ def wide_means_and_traces(rng: Generator, v: int) -> Table:
     )
 
 
+def wide_factor_structures(rng: Generator, v: int) -> Table:
+    k, n, dim, rank, power = [(2, 300, 150, 15, 5), (3, 400, 120, 12, 7), (2, 250, 400, 60, 3)][v]
+
+    def group() -> np.ndarray:
+        factors = rng.normal(0, power**0.5, (n, rank)) @ rotation(rng, dim)[:rank]
+        return factors + rng.standard_normal((n, dim))
+
+    return together(*(group() for _ in range(k)))
+
+
 def one_heavy_tailed(rng: Generator, v: int) -> Table:
     return together(rng.standard_t(3, (700, [2, 8, 100][v])))
 
@@ -191,6 +201,7 @@ KINDS = [
     wide_means_in_coloured_noise,
     wide_correlations,
     wide_means_and_traces,
+    wide_factor_structures,
     one_heavy_tailed,
     one_solid,
     one_table_of_counts,

@@ -338,16 +338,6 @@ def wide_noise_levels(rng: Generator, v: int) -> Table:
     )
 
 
-def wide_factor_structures(rng: Generator, v: int) -> Table:
-    k, n, dim, rank, power = [(2, 300, 150, 15, 5), (3, 400, 120, 12, 7), (2, 250, 400, 60, 3)][v]
-
-    def group() -> Array:
-        factors = rng.normal(0, power**0.5, (n, rank)) @ rotation(rng, dim)[:rank]
-        return factors + rng.standard_normal((n, dim))
-
-    return together(*(group() for _ in range(k)))
-
-
 def one_stippled_shape(rng: Generator, v: int) -> Table:
     if v == 0:
         return together(_thinned(_island(rng, 4000, [0, 0], 1), 0.07))
@@ -400,7 +390,6 @@ KINDS = [
     stained_cells,
     wide_sparse_means,
     wide_noise_levels,
-    wide_factor_structures,
     one_stippled_shape,
     one_mixture_of_parts,
     one_bent_cloud,

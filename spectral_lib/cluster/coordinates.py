@@ -65,15 +65,24 @@ def candidate_views(rows: Array, kernel: str, k: int | None) -> Iterator[View]:
             yield (first if has_bulk else moments.axes("means")).standardised(best)
         if has_bulk:
             yield local
+        if has_bulk and spikes > 2 * CROWD:
+            # The spikes themselves may hold the shapes, if each class varies along some of them.
+            white = moments.axes("means").standardised(np.arange(spikes))
+            if count := _count_shapes(shapes := Moments(white.points).shapes(0)):
+                yield shapes.leading(count).after(white)
+
+
+def _count_shapes(shapes: View) -> int:
+    # The bulk of this kernel has no closed form, so its own gaps show what a gap in noise is like.
+    values = shapes.eigenvalues
+    gaps, spans = -np.diff(values)[:-CROWD], values[1:-CROWD] - values[1 + CROWD :]
+    return int(np.flatnonzero(gaps > _WIDEST_GAP * spans).max(initial=-1)) + 1
 
 
 def _spiked(moments: Moments, spikes: int, wanted: int, kernel: str) -> View:
     """Return the spikes of the means, and of the traces and shapes in what the means leave."""
     means, traces, shapes = moments.axes("means"), moments.traces(spikes), moments.shapes(spikes)
-    # The bulk of this kernel has no closed form, so its own gaps show what a gap in noise is like.
-    values = shapes.eigenvalues
-    gaps, spans = -np.diff(values)[:-CROWD], values[1:-CROWD] - values[1 + CROWD :]
-    shape_spikes = int(np.flatnonzero(gaps > _WIDEST_GAP * spans).max(initial=-1)) + 1
+    shape_spikes = _count_shapes(shapes)
     shapes = shapes.leading(shape_spikes or wanted)
     leading = means.leading(max(spikes, wanted))
     if kernel != "auto":

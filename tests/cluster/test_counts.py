@@ -51,6 +51,12 @@ def cluttered_waves(rng):
     return np.r_[waves, rng.uniform([-2, -5], [32, 12], (400, 2))], np.r_[y, [-1] * 400]
 
 
+def subspaces(rng, k):
+    axes = np.linalg.qr(rng.normal(size=(k, 150, 15)))[0]
+    X = np.vstack([rng.normal(0, 2.2, (300, 15)) @ each.T for each in axes])
+    return X + rng.normal(size=X.shape), np.repeat(np.arange(k), 300)
+
+
 def spirals(rng):
     angles, y = np.tile(np.sqrt(np.linspace(1, 60, 104)), 3), np.repeat([0, 1, 2], 104)
     z = angles * np.exp(1j * (angles + 2 * np.pi * y / 3))
@@ -82,6 +88,8 @@ KINDS = {
     "roots of counts": lambda r: one(np.sqrt(r.poisson(10, (2000, 1)))),
     "rounded and overlapping": lambda r: rounded(blobs([[0], [5]], 2500, 2, r)),
     "one row repeated": lambda r: repeated(blobs(TRIANGLE, 100, 2, r), [300] + [1] * 299),
+    "a subspace for each class": lambda r: subspaces(r, 2),
+    "one subspace": lambda r: subspaces(r, 1),
     "ring": lambda r: rings(1000, 1, r),
     "copies": lambda r: one(np.repeat(r.normal(size=(100, 2)), 7, axis=0)),
     "near copies": lambda r: one(r.normal(np.repeat(r.normal(size=(100, 2)), 3, axis=0), 1e-6)),

@@ -72,6 +72,10 @@ class View:
         """Return the view of the first ``count`` columns, or of all if they are fewer."""
         return self.only(np.arange(min(count, len(self.selected))))
 
+    def after(self, first: Callable[[Array], Array]) -> Self:
+        """Return this view of the rows that another map makes."""
+        return replace(self, parts=[Chain(first, self)])
+
     def directions(self) -> Self:
         """Return the view in which each row is scaled to length 1."""
         return replace(self, parts=[Chain(self, unit_rows)], points=unit_rows(self.points))
