@@ -90,9 +90,12 @@ def _finer(tree: Tree, coarse: Fit, hopeless: float) -> Fit:
     points, found = tree.graph.points, [coarse]
     faint = np.count_nonzero(np.maximum.accumulate(tree.evidence))
     for count in range(faint + 1, tree.n_groups, -1):
-        found.append(fit_gaussians(points, tree.cut(count), hopeless))
-        if found[-1].likelihood < hopeless:
+        fit = fit_gaussians(points, tree.cut(count), hopeless)
+        if fit.likelihood < hopeless:
             break
+        # Two Gaussians also fit a skewed or a flat group better than one, but with no deep dip.
+        if fit.mixture.has_peaks():
+            found.append(fit)
     return max(found, key=lambda fit: fit.merit)
 
 

@@ -111,6 +111,13 @@ def test_long_shapes_in_clutter_are_followed():
     assert sum(score(y, KernelSpectralClustering(3).fit_predict(X)) > 0.9 for X, y in tables) >= 9
 
 
+def test_flat_groups_are_seldom_split_by_the_mixture():
+    rng, y = np.random.default_rng(0), np.repeat([0, 2], 1000)
+    fits = [KernelSpectralClustering().fit(np.c_[y + rng.random(2000)]) for _ in range(30)]
+    # Two Gaussians fit each group far better than one, so the BIC alone splits them every time.
+    assert sum(fit.n_clusters_ > fit.tree_.n_groups for fit in fits) <= 6
+
+
 def test_small_group_in_a_million_rows():
     X, y = blobs([[0, 0], [12, 0], [0, 8]], [500_000, 500_000, 500])
     tracemalloc.start()

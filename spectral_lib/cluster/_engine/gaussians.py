@@ -11,7 +11,7 @@ from scipy.special import digamma, gammaln
 
 from spectral_lib._validation import Array, Labels
 from spectral_lib.cluster._engine.links import FEWEST_ROWS, TRIAL_ROWS, Graph
-from spectral_lib.samples.neighbours import nearest_neighbours
+from spectral_lib.samples.neighbours import nearest_neighbours, nearest_others
 
 _STEPS = 50
 # EM stops when a step gains less than this a row and a coordinate.
@@ -54,6 +54,13 @@ class Gaussians:
         """Return the mixture of only these clusters."""
         whiteners = self.whiteners[clusters % len(self.whiteners)]
         return Gaussians(self.shares[clusters], self.means[clusters], whiteners)
+
+    def has_peaks(self) -> bool:
+        """Tell whether the density halves on the way from each mean to the nearest other."""
+        nearest = self.means[nearest_others(self.means, 1)[1][:, 0]]
+        way = np.linspace(self.means, nearest, _STEPS).reshape(-1, self.means.shape[1])
+        logs = _as_chances(self.log_joint(way))[1].reshape(_STEPS, -1)
+        return bool((logs.min(axis=0) + log(2) < np.minimum(logs[0], logs[-1])).all())
 
     def __call__(self, points: Array) -> Array:
         """Return each point's chance of each cluster."""
