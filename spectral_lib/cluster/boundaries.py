@@ -20,6 +20,7 @@ from spectral_lib.cluster._engine.merges import leaves_of
 from spectral_lib.cluster._engine.rules import Nearest, Rule
 from spectral_lib.cluster._engine.views import unit_rows
 from spectral_lib.cluster.tree import Tree
+from spectral_lib.samples.cuts import normalised_cut_of
 from spectral_lib.samples.eigen import leading_eigenpairs
 from spectral_lib.samples.kmeans import k_means
 from spectral_lib.samples.normalisation import normalised
@@ -79,8 +80,7 @@ def _by_links(tree: Tree, k: int, rng: np.random.Generator) -> Nearest:
         matrix = normalised(between(graph, groups))[0]
         vectors = leading_eigenpairs(matrix, min(k, len(matrix)))[1]
         spectral = k_means(unit_rows(vectors)[groups], k, rng, STARTS)[1]
-        sums = between(graph, labels), between(graph, spectral)
-        guess, rival = (k - np.sum(np.diag(links) / links.sum(axis=1)) for links in sums)
+        guess, rival = (normalised_cut_of(between(graph, each)) for each in (labels, spectral))
         labels = labels if guess * (2 if graph.points.shape[1] > FEW else 1) < rival else spectral
     return Nearest(graph.points, diffused(graph.flows, labels))
 
